@@ -5,6 +5,7 @@ Messages are printed as they were written, and are never wrapped, cut or indente
 
 import shlex
 
+from ..core.base import ci
 from ..core.base.text import clip, duration, one_line
 from ..core.model import names
 from ..core.model.draft import Draft
@@ -14,7 +15,7 @@ from ..core.model.round import Message
 from ..core.model.session import Outcome, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import cost, overview, proof_wording, source_wording, wording
+from ..core.present import cost, overview, proof_wording, pull_request, source_wording, wording
 from ..core.present.standing import Standing
 from ..core.rules import guards, guide, proof_state, run_output
 from ..core.rules.guards import NextAction
@@ -370,6 +371,9 @@ def _quoted(text: str) -> list[str]:
 
 def next_steps(view: View) -> list[str]:
     """Return a blank line and the commands that would move the session on, or nothing if there are none."""
+    if ci.is_on_a_runner() and view.session.pull_request and not view.running:  # its id ends with the job
+        step = pull_request.next_step(view.session)
+        return ["", paint(step)] if step else []
     suggested = view.next_actions().suggested
     review = queries.review_command(view.session) if suggested else None
     commands = []
@@ -379,6 +383,8 @@ def next_steps(view: View) -> list[str]:
         commands += _commands_for(action, view, review)
     if not commands:
         return []
+    if view.session.awaits_its_author:  # nothing is left to do but to read what they push
+        commands.reverse()
     first, *others = commands
     lines = [f"Next: {first}", *(f"  or: {other}" for other in others)]
     needs_a_call = view.session.status in (Status.AWAITING_REVIEWER, Status.AWAITING_PROPOSER) and not view.running
@@ -399,6 +405,9 @@ def _commands_for(action: NextAction, view: View, review: str | None) -> list[st
     send_fixes = f"{review}    # after you have fixed them" if review else f"{reply} --fixed {finding}"
     if session.pull_request:
         send_fixes = f"{review or reply}    # reads its new head, and the replies in its threads"
+    answers = [send_fixes, f"{reply} --pushback {finding}='why'", f"negotiator open {view.id}"]
+    if session.other_author:  # the findings are the author's to answer
+        answers = [f"negotiator open {view.id}    # to drop or reword findings, and add your own", send_fixes]
     extend = f"negotiator extend {view.id}"
     if review and session.outcome() == Outcome.DEADLOCKED:
         extend = f"{review}    # after a fix: allows one more round"
@@ -411,7 +420,7 @@ def _commands_for(action: NextAction, view: View, review: str | None) -> list[st
         ],
         NextAction.WAIT: [f"negotiator wait {view.id}"],
         NextAction.CANCEL: [f"negotiator cancel {view.id}"],
-        NextAction.ANSWER: [send_fixes, f"{reply} --pushback {finding}='why'", f"negotiator open {view.id}"],
+        NextAction.ANSWER: answers,
         NextAction.REPLY: [f"{reply} -d pushback -m 'why'    # makes it a negotiation"],
         NextAction.AUTO: [auto],
         NextAction.HAND: [f"{auto} {_flags_to_retry(view.failed_turn)}"],

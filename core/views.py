@@ -67,6 +67,8 @@ class View:
             return f"turn {turn.state}"
         if self.session.outcome() == Outcome.SETTLED and not self.session.is_closed:
             return "settled"
+        if self.session.other_author and self.session.status == Status.AWAITING_PROPOSER:
+            return "author's move" if self.session.awaits_its_author else "yours to post"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
         return waiting.get(self.session.status, self.session.status)
 

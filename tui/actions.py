@@ -65,7 +65,9 @@ BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
 CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
 FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder or group", "fold folder")
 ALL_SUMMARIES = _row("scratchpad", "all_summaries", "enter", "Show every reading's summary, or fewer", "all summaries")
-FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding, or the file from its heading")
+FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding or thread, or the file from its heading")
+SELECT_DOWN = _row("diff", "select_down", "J shift+down", "Select down a line, to comment on a range")
+SELECT_UP = _row("diff", "select_up", "K shift+up", "Select up a line")
 OLD_SIDE = _row("diff", "old_side", "left", "Side by side, put the cursor on the old side")
 NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on the new side")
 
@@ -73,6 +75,8 @@ PREVIOUS_FINDING = _row("findings", "previous_finding", "{", "Previous finding")
 NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "next finding")
 
 OVERVIEW = _row("code", "overview", "I", "Show the overview: the guide and the spec's checklist", "overview")
+PREVIOUS_THREAD = _row("code", "previous_thread", "(", "Previous thread of the pull request")
+NEXT_THREAD = _row("code", "next_thread", ")", "Next thread of the pull request", "next thread")
 PREVIOUS_HUNK = _row("code", "previous_hunk", "[", "Previous hunk")
 NEXT_HUNK = _row("code", "next_hunk", "]", "Next hunk")
 PREVIOUS_FILE = _row("code", "previous_file", ",", "Previous file")
@@ -112,7 +116,7 @@ PROVE = _row("proof", "prove", "B", "Run the reproduction again, on your edits",
 PROVE_ALL = _row("proof", "prove_all", "T", "Run every reproduction, and the tests", "run all proof")
 SAVE_TEST = _row("proof", "save_test", "S", "Save the reproduction as a regression test", "save as a test")
 
-COMMENT = _row("comment", "comment", "c", "Raise a finding of your own on this line", "comment")
+COMMENT = _row("comment", "comment", "c", "Raise a finding of your own on this line or range", "comment")
 UNDO = _row("review", "undo", "u", "Undo your last answer or move, or the selected finding's", "undo")
 REPLY = _row("review", "reply", "r ctrl+s", "Look your reply over, then send it", "send reply", typing=True)
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and decide", "settle the deadlock")
@@ -120,7 +124,7 @@ RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it a
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn, question or proof", "stop")
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
-POST = _row("review", "post", "P", "Show what would be posted on the pull request", "post")
+POST = _row("review", "post", "P", "Choose and edit what to post on the pull request", "post")
 CLOSE = _row("review", "close", "C", "Close the session")
 EXTEND = _row("rounds", "extend", "E", "Allow one more round, or more tokens if the budget is spent", "allow a round")
 
@@ -129,6 +133,7 @@ COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")
 EXPORT = _row("sharing", "export", "x", "Export the review to a file", "export")
 
 NOTE = _row("note", "note", "c", "On a finding that you have answered, edit your note", "edit note")
+REPLY_IN_THREAD = _row("note", "reply_in_thread", "c", "On a thread of the pull request, reply in it", "reply")
 
 SEND = _row("send", "send", "enter ctrl+s", "Send the reply", "send", typing=True)
 MESSAGE = _row("send", "message", "m", "Write a message to go with the answers", "write message")
@@ -140,6 +145,11 @@ NEW_LINE = _row("writing", "new_line", "ctrl+j", "Start a new line", "new line",
 WRITE_IN_EDITOR = _row("writing", "write_in_editor", "ctrl+g", "Write this in $EDITOR", "$EDITOR", typing=True)
 
 CONFIRM_POST = _row("post", "confirm_post", "y", "Post it, through gh", "yes, post it")
+LEAVE_OUT = _row("checklist", "leave_out", "x", "Leave this out of the post, or put it back", "leave out")
+REWORD = _row("checklist", "reword", "e enter", "Write or reword this", "reword")
+SEVERITY = _row("checklist", "severity", "s", "Change the finding's severity", "severity")
+WITHOUT_CODE = _row("checklist", "without_code", "c", "Leave out the finding's replacement and reproduction", "no code")
+CHOOSE_EVENT = _row("post", "choose_event", "v", "Comment, approve or request changes", "verdict")
 
 OVERRULE_DISPUTED = _row("deadlock", "overrule_disputed", "o 1", "Overrule this finding", "overrule")
 UPHOLD = _row("deadlock", "uphold", "2", "Uphold this finding: it has to be fixed", "uphold")
@@ -195,13 +205,13 @@ HELP_HEADINGS = {
 OFFERED_TOGETHER = (
     *(
         [*_ANYWHERE, *_REVIEW, *_PROOF, at_cursor, *in_pane]
-        for at_cursor in (COMMENT, NOTE)
+        for at_cursor in (COMMENT, NOTE, REPLY_IN_THREAD)
         for in_pane in (in_groups("diff"), [FOLD_FOLDER], [ALL_SUMMARIES], [CHOOSE])
     ),
     [*in_groups("writing"), REPLY, HELP, NEXT_SESSION],
     [*_ANYWHERE, *in_groups("send")],
     [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing"), *_PROOF, ASK, DEFER],
-    [*_ANYWHERE, CONFIRM_POST],
+    [*_ANYWHERE, *in_groups("post", "checklist")],
     [*_ANYWHERE, *in_groups("home")],
     [*_ANYWHERE, *in_groups("start"), CHOOSE],
     [*_ANYWHERE, *in_groups("consensus")],

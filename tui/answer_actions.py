@@ -12,7 +12,7 @@ from ..core.model.session import Status
 from ..core.rules import guards
 from ..core.rules.guards import NextAction
 from . import actions
-from .actions import Handler, Handlers
+from .actions import Handler, Handlers, disabled
 from .code_browser import CodeBrowser
 from .draft_editor import DraftEditor
 from .page import SessionPage
@@ -50,6 +50,11 @@ class AnswerActions:
             why_not = self._code.why_busy(allowed[0]) if allowed else reason
         # While the reviewer reads, its ruling on the last answer is what the user usually wants to see first.
         in_footer = self._model.session.status != Status.AWAITING_REVIEWER
+        if author := self._model.session.other_author:
+            return {
+                actions.FIXED: disabled(f"Only {author} can fix this. A new round reads what they have pushed."),
+                actions.PUSH_BACK: Handler(partial(self.push_back, findings), why_not, in_footer=False),
+            }
         return {
             actions.FIXED: Handler(partial(self._answer_fixed, findings), why_not, in_footer),
             actions.PUSH_BACK: Handler(partial(self.push_back, findings), why_not, in_footer),

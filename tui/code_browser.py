@@ -22,6 +22,7 @@ from .models.session import Patches
 from .page import SessionPage
 from .render.findings import Activity
 from .render.moves import Prompt
+from .render.threads import shown_threads
 from .tasks import in_background
 from .view_actions import SIDE_BY_SIDE_MIN_COLUMNS, DiffViewActions
 from .widgets.diff import Diff
@@ -187,6 +188,7 @@ class CodeBrowser:
         if diff.items.patches is not patches or (diff.session, diff.items.options) != (session, options):
             diff.show(session, patches, options)
         diff.show_questions(self._model.view.line_questions)
+        diff.show_threads(shown_threads(session, self._model.post_draft))
         diff.after_move()
 
     def _title_suffix(self) -> str:
@@ -197,7 +199,10 @@ class CodeBrowser:
             return f"{self._page.keymap.hint(actions.MY_EDITS)} shows your revision"
         if self.views.is_too_narrow:
             return f"side by side needs {SIDE_BY_SIDE_MIN_COLUMNS} columns"
-        if self._model.session.status == Status.AWAITING_PROPOSER and (unanswered := self.unanswered):
+        is_ours_to_answer = (
+            self._model.session.status == Status.AWAITING_PROPOSER and not self._model.session.other_author
+        )
+        if is_ours_to_answer and (unanswered := self.unanswered):
             return f"{len(unanswered):,} to answer"
         return ""
 
@@ -207,7 +212,9 @@ class CodeBrowser:
         saved = model.state.saved_draft.responses  # show an answer only once it is saved
         drafted = {id: response for id, response in saved.items() if id not in self._being_written}
         running = model.view.claims_under_way.findings
-        return Activity(drafted, model.edits.touched, running, self.marked, self._pending_moves())
+        return Activity(
+            drafted, model.edits.touched, running, self.marked, self._pending_moves(), model.post_draft.findings
+        )
 
     def _show_findings(self) -> None:
         self.diff.activity = self._activity

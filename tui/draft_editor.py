@@ -1,10 +1,11 @@
-"""Editing the draft from a screen. It is saved at every key press."""
+"""Editing the drafts of the reply and the post from a screen. They are saved at every key press."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ..core.model.draft import Draft
+from ..core.model.post_draft import PostDraft
 from . import actions
 from .actions import Handler, Handlers
 from .page import SessionPage
@@ -23,6 +24,10 @@ class DraftEditor:
 
     def change(self, draft: Draft) -> None:
         self._model.edit_draft(draft)
+        self._save()
+
+    def change_post(self, change: Callable[[PostDraft], PostDraft]) -> None:
+        self._model.edit_post_draft(change)
         self._save()
 
     def record_text(self, box: "TextBox", rewrite: ApplyEdit) -> None:

@@ -57,7 +57,9 @@ class MoveActions:
         is_waived = all(map(session.waiver, targets))
         is_applied = all(finding.applied for finding in targets)
         return {
-            actions.DEFER: handler(self._defer, NextAction.WAIVE, targets, shown=not is_waived),
+            actions.DEFER: handler(
+                self._defer, NextAction.WAIVE, targets, shown=not (is_waived or session.other_author)
+            ),
             actions.OVERRULE: handler(self._overrule, NextAction.WAIVE, targets, shown=not is_waived),
             actions.APPLY: handler(self._confirm_apply, NextAction.APPLY, targets, shown=not is_applied),
             actions.HAND: handler(self._hand, NextAction.HAND, targets, shown=not is_waived),
@@ -76,12 +78,14 @@ class MoveActions:
         return None
 
     def comment_handler(self, diff: Diff, possible: NextActions) -> Handler:
-        place = diff.place_at_cursor
+        places = diff.selected_places
         if diff.is_on_a_submodule:
             return disabled("A submodule has no lines to comment on. Say it in your reply's message.")
-        if place is None:
+        if not places:
             return disabled("A comment goes on a line that this round reviewed. Move to one.")
-        return Handler(partial(self._comment, place), possible.why_not[NextAction.COMMENT], diff.is_reading_code)
+        comment = partial(self._comment, places[0], places[-1].line)
+        label = "comment on the range" if len(places) > 1 else ""
+        return Handler(comment, possible.why_not[NextAction.COMMENT], diff.is_reading_code, label)
 
     def _finish(self, findings: Sequence[Finding], move_on: bool = True) -> None:
         if self._selection:
@@ -121,12 +125,12 @@ class MoveActions:
         await self._page.ask_and_keep(prompt, field, submit)
 
     async def _overrule(self, findings: list[Finding]) -> None:
-        about = self._about(_effect_of_a_waiver(findings, "overruled"), findings)
+        about = self._about(_effect_of_a_waiver(self._model.session, findings, "overruled"), findings)
         hint = "Why it is wrong, or acceptable"
         await self._decide(reason_prompt(f"Overrule {_names(findings)}", hint, findings, about), findings)
 
     async def _defer(self, findings: list[Finding]) -> None:
-        about = self._about(_effect_of_a_waiver(findings, "deferred"), findings)
+        about = self._about(_effect_of_a_waiver(self._model.session, findings, "deferred"), findings)
         hint = "Why it can wait, or where it is tracked"
         await self._decide(reason_prompt(f"Defer {_names(findings)}", hint, findings, about), findings, defer=True)
 
@@ -148,14 +152,20 @@ class MoveActions:
             then=partial(self._finish if winner == "proposer" else self._return_to, findings),
         )
 
-    async def _comment(self, place: Place) -> None:
-        seen = Seen.of(self._model.session)
+    async def _comment(self, place: Place, last_line: int | None) -> None:
+        session = self._model.session
 
         def comment(commands: "SessionCommands", text: str, choice: int) -> None:
-            commands.comment(place.file, place.line or 1, text, _SEVERITY_CHOICES[choice], side=place.side, seen=seen)
+            severity, seen = _SEVERITY_CHOICES[choice], Seen.of(session)
+            commands.comment(
+                place.file, place.line or 1, text, severity, last_line=last_line, side=place.side, seen=seen
+            )
 
-        title = f"Comment on {place.name}{' (deleted line)' if place.side == 'old' else ''}"
+        name = place.name if last_line == place.line else f"{place.name}-{last_line}"
+        title = f"Comment on {name}{' (deleted line)' if place.side == 'old' else ''}"
         about = self._about("A major or a blocker must be fixed, overruled or deferred before it can agree.")
+        if session.other_author:
+            about = self._about(f"It is sent with your next post ({self._page.keymap.hint(actions.POST)}).")
         prompt = Prompt(title, "What is wrong here?", about, _SEVERITY_CHOICES)
         await self._open_dialog(prompt, comment_field(place), comment)
 
@@ -275,7 +285,13 @@ def _names(findings: Sequence[Finding]) -> str:
     return short_series(_ids(findings), _MOST_NAMED)
 
 
-def _effect_of_a_waiver(findings: Sequence[Finding], waiver: Waiver) -> str:
+def _effect_of_a_waiver(session: Session, findings: Sequence[Finding], waiver: Waiver) -> str:
+    if session.discussion:
+        posted = session.discussion.posted_findings
+        is_private = waiver == "overruled" and not any(finding.id in posted for finding in findings)
+        if is_private:
+            return "What you overrule before it is posted stays private, and so does your reason."
+        return "Your next post tells the pull request of this ruling and your reason, unless you leave it out."
     blocks = any(finding.blocking for finding in findings)
     if len(findings) > 1:
         return f"They {'stop blocking' if blocks else 'need no answer'}, and the verdict says that you {waiver} them."

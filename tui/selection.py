@@ -68,7 +68,7 @@ class Selection:
         none_left = None if minor else "No finding that doesn't block is left to answer."
         is_marked = selected is not None and selected.id in marked
         is_on_a_minor = selected is not None and selected.id in minor
-        is_one_of_several = len(unanswered) > 1 or bool(marked)
+        is_one_of_several = (len(unanswered) > 1 and not self._model.session.other_author) or bool(marked)
         return {
             actions.MARK_MINOR: Handler(
                 partial(self._mark_all, minor), none_left, in_footer=is_on_a_minor and len(minor) > 1 and not marked

@@ -278,6 +278,7 @@ def _names_findings(store: Store, word: str, prefer_session: bool) -> bool:
 @options.subcommand(
     "comment",
     "negotiator comment src/pay.py:42 -m 'This rounds before it sums.'",
+    "negotiator comment src/pay.py:40-48 -m 'This repeats `total`.' --severity nit",
     "negotiator comment plan:7 -m 'Say who is paged.' --severity minor",
 )
 @click.argument("words", nargs=-1, metavar="[ID] FILE:LINE")
@@ -293,7 +294,7 @@ def _names_findings(store: Store, word: str, prefer_session: bool) -> bool:
 def comment_command(
     store: Store, words: tuple[str, ...], message: str | None, file: Path | None, severity: Severity, as_json: bool
 ) -> None:
-    """Raise a finding of your own, on a line.
+    """Raise a finding of your own, on a line or a range.
 
     The line is one of the file as it was last reviewed. The proposer answers the finding, and the reviewer checks the
     fix. It can't withdraw it.
@@ -304,13 +305,13 @@ def comment_command(
 
     id, (typed,) = options.split_leading_id(words, "FILE:LINE")
     view = options.find_session(store, id)
-    place = moves.place_named(view.session, typed)
-    if place is None:
-        raise click.UsageError(f"{typed!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
-    text = options.read_message(message, file)
-    seen = Seen.of(view.session)
+    named = moves.lines_named(view.session, typed)
+    if named is None:
+        raise click.UsageError(f"{typed!r} is not FILE:LINE. Give a line or a range, as in app.py:12 or app.py:12-15.")
+    place, last_line = named
+    text, author, seen = options.read_message(message, file), options.author(), Seen.of(view.session)
     view = moves.comment(
-        store, view.id, place.file, place.line or 0, text, severity, author=options.author(), seen=seen
+        store, view.id, place.file, place.line or 0, text, severity, last_line=last_line, author=author, seen=seen
     )
     if as_json:
         terminal.say_json(view.as_json())

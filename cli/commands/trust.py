@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +16,8 @@ from .. import options, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
+    from ...core.model.post_draft import PostDraft
+    from ...core.model.session import Session
     from ...core.usecases.post import Post
 
 _MAX_CHANGED_FILES_LISTED = 20
@@ -91,28 +94,53 @@ def export_command(store: Store, id: str | None, format: str, fit: bool) -> None
 @options.subcommand(
     "post",
     "negotiator post                   # after `negotiator review --pr 7`",
+    "negotiator post --without F2 -m 'Two things before this goes in.' --event request-changes",
     "negotiator post --pr 7 --dry-run  # a review of the same content",
 )
 @options.session_id
+@options.finding_ids("--without", help="Leave these findings out, now and in later posts.")
+@options.finding_ids("--with", "included", help="Post these after all.")
+@click.option("-m", "--message", metavar="TEXT", help="Your own summary.")
+@click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the summary from a file. - is stdin.")
+@click.option(
+    "--keep-summary/--no-keep-summary",
+    default=None,
+    help="Post the model's summary, even in an edited review, or don't.",
+)
+@click.option(
+    "--event",
+    type=click.Choice(["comment", "approve", "request-changes"], case_sensitive=False),
+    help="Your verdict (comment). Only a person can approve.",
+)
 @click.option("--pr", metavar="N|URL", help="The pull request, if the session is not its own.")
 @click.option("-y", "--yes", is_flag=True, help="Post without being asked.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be posted.")
 @options.as_json
-def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
+def post_command(
+    store: Store, id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: bool, **flags: Any
+) -> None:
     """Post the latest round as a review on a pull request.
 
-    It goes through gh, and adds only what the pull request lacks.
+    It goes through gh, and adds only what the pull request lacks. A finding that was overruled or withdrawn before it
+    was posted stays private. To reword a finding or change its severity, press P in the dashboard.
     """
-    from ...core.usecases.post import prepare_post, send_post
+    from ...core.usecases.post import Overtaken, prepare_post, send_post
 
-    post = prepare_post(store, options.find_session(store, id).id, pr)
+    session = options.find_session(store, id).session
+    draft = _post_draft(store, session, flags, is_saved=not dry_run)
+    post = prepare_post(store, session.session_id, pr, draft)
     if not (dry_run or post.is_empty):
         if not yes:
             terminal.note(*_post_lines(post))
             terminal.warn(*post.cautions)
             if not terminal.ask_approval(post.question):
                 raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
-        post = send_post(store, post)
+        try:
+            post = send_post(store, post)
+        except Overtaken:
+            if not yes:
+                raise
+            post = send_post(store, prepare_post(store, session.session_id, pr, draft))
     if as_json:
         terminal.say_json(post.as_json())
         return
@@ -128,11 +156,26 @@ def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_ru
     terminal.say(paint(post.url or post.pull_request.url))
 
 
+def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved: bool) -> PostDraft:
+    """Add the options to the saved edits. The event is not saved, or a later post would send a declined one."""
+    from ...core.rules.publishing import Choices
+    from ...core.usecases import personal
+
+    has_summary = flags["message"] is not None or flags["file"] is not None
+    summary = options.read_message(flags["message"], flags["file"]) if has_summary else None
+    change = partial(Choices(flags["without"], flags["included"], summary, flags["keep_summary"]).applied_to, session)
+    if is_saved:
+        draft = personal.change_post_draft(store, session.session_id, change)
+    else:
+        draft = change(personal.post_draft(store, session.session_id))
+    return draft.with_changes(event=flags["event"] or draft.event)
+
+
 def _post_lines(post: Post) -> list[str]:
     lines = []
-    for place, text in post.texts:
-        lines += [paint(f"── {one_line(place)}", bold=True), paint(text), ""]
-    return lines
+    for text in post.texts:
+        lines += [paint(f"── {one_line(text.heading)}", bold=True), paint(text.markdown), ""]
+    return lines + [paint(f"Not posted: {line}", dim=True) for line in post.omissions]
 
 
 @options.subcommand(

@@ -7,6 +7,7 @@ MESSAGE_CHARS = 100_000
 PLAN_CHARS = 600_000
 SPEC_CHARS = 100_000
 COMMAND_CHARS = 10_000
+COMMENTED_LINES = 200
 
 # Prompts
 PROMPT_CHARS = 900_000  # Codex refuses more than 1,048,576
@@ -44,6 +45,7 @@ SNAPSHOT_BYTES = 900 * 2**20
 # GitHub
 ISSUE_CHARS = 65_536  # GitHub's own limit
 INLINE_COMMENTS = 30  # in one review. More can trigger GitHub's abuse limits
+POSTED_CHARS = 10_000  # of a text that a person writes for a post. Escaping can make it several times as long
 
 
 def check_text(what: str, text: str, limit: int) -> None:

@@ -1,10 +1,13 @@
 """What a forge must do, and the data that passes between it and the rest of the program."""
 
+from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import Refusal
+from ..model.finding import Place
 from ..model.source import PullRequest
-from ..present.pull_request import FindingMarker, PullRequestReview
+from ..present.markers import FindingMarker
+from ..present.pull_request import PullRequestReview
 
 
 class ForgeError(Refusal):
@@ -28,7 +31,7 @@ class PullRequestState(NamedTuple):
     base_branch: str
     title: str
     body: str
-    author: str  # spelled as in `ThreadComment.author`
+    author: str  # spelled as in `Comment.author`
     is_open: bool
     clone_url: str  # of the base repository
     head_repository: str | None  # None if it was a fork that has been deleted
@@ -46,14 +49,21 @@ class OwnReview(NamedTuple):
     body: str
     url: str
     is_draft: bool
+    commit: str | None
+    at: datetime | None
 
 
-class ThreadComment(NamedTuple):
+class Comment(NamedTuple):
+    """A comment in a thread, or in the pull request's conversation."""
+
     id: int
     body: str
     author: str | None  # None for a deleted account
     is_own: bool  # written by the user's login
-    is_by_collaborator: bool
+    is_by_collaborator: bool  # an app's token is not told this of a private member
+    is_by_an_app: bool = False
+    at: datetime | None = None
+    edited_at: datetime | None = None
 
     @property
     def marker(self) -> FindingMarker | None:
@@ -63,16 +73,11 @@ class ThreadComment(NamedTuple):
 
 class ReviewThread(NamedTuple):
     id: str
+    place: Place  # its last line
+    first_line: int | None  # if it covers several
     is_resolved: bool
     may_toggle: bool  # whether the user's login may resolve it or, if it is resolved, reopen it
-    comments: list[ThreadComment]  # oldest first, and never empty
-
-    @property
-    def latest_marker(self) -> FindingMarker:
-        """Return the marker of the most up-to-date comment that we posted. The thread must be one of ours."""
-        markers = [comment.marker for comment in self.comments if comment.marker]
-        newest_first = [marker for marker in reversed(markers) if marker.session_id == markers[0].session_id]
-        return max(newest_first, key=lambda marker: marker.entries)
+    comments: list[Comment]  # oldest first, and never empty
 
 
 class Forge(Protocol):
@@ -86,6 +91,11 @@ class Forge(Protocol):
 
     def token(self, host: str) -> str:
         """Return the login's secret, so that it can be kept out of posts, or "" if it is unknown."""
+
+    def is_own_login(self, host: str, login: str) -> bool: ...
+
+    def may_write(self, pull: PullRequest, login: str) -> bool:
+        """Tell whether a person has write permission on the pull request's repository."""
 
     def git_config(self, host: str) -> list[str]:
         """Return the NAME=VALUE settings that let git fetch with the user's login."""
@@ -104,6 +114,9 @@ class Forge(Protocol):
     def own_reviews(self, pull: PullRequest) -> list[OwnReview]:
         """List the reviews of the user's login, oldest first."""
 
+    def last_edit_of_own_reviews(self, pull: PullRequest) -> datetime | None:
+        """Return when anyone last edited a review of the user's login, if anyone has."""
+
     def review_payload(self, review: PullRequestReview) -> dict[str, Any]:
         """Return a review in the form in which it is sent, for `post --json`."""
 
@@ -115,6 +128,9 @@ class Forge(Protocol):
 
     def threads(self, pull: PullRequest) -> list[ReviewThread]:
         """List everyone's threads, without draft comments."""
+
+    def conversation(self, pull: PullRequest) -> list[Comment]:
+        """List the comments that belong to no thread, oldest first."""
 
     def reply(self, pull: PullRequest, thread: ReviewThread, body: str) -> None: ...
 

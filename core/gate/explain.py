@@ -1,7 +1,7 @@
 """The gate's explain step: it turns a result and its remedy into a message and JSON."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, assert_never
 
 from ..base.text import clip, count, one_line, series, short_series
@@ -69,6 +69,27 @@ def explain(content: GitContent, result: GateResult, remedy: Remedy) -> CheckRes
         left_out=list(result.accepted_but_absent),
         unconfirmed=[proof_wording.describe_unconfirmed(check) for check in result.unconfirmed],
     )
+
+
+def explain_on_a_runner(content: GitContent, result: GateResult, session: Session) -> CheckResult:
+    """Explain a failure by what people can do on the session's pull request, since its store ends with the job."""
+    from ..present import pull_request  # it is slow to import, and a pass need not wait for it
+
+    if session.snapshot.digest != content.tree or (result.reason == Reason.PARTIAL_REVIEW and not session.paths):
+        message = (
+            "The review was not of this commit and base, since the pull request has changed. "
+            "Its latest job is the one that counts."
+        )
+    elif step := pull_request.next_step(session):
+        message = " ".join(["The review has not accepted this pull request.", step, *wording.notices(session)])
+    elif result.reason in (Reason.FILES_SKIPPED, Reason.TEXT_TOO_LARGE):
+        message = (
+            f"No reviewer was shown {count(len(result.files), 'file')} with text. Take that out of the pull request, "
+            "or add it to `exclude` in the .negotiator.toml of the base branch."
+        )
+    else:
+        message = f"{_describe(content, result)} Change the pull request, or the workflow's options."
+    return replace(explain(content, result, Remedy()), message=message)
 
 
 def _describe(content: GitContent, result: GateResult) -> str:

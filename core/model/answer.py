@@ -84,9 +84,9 @@ class Reply(Model):
     @property
     def stance(self) -> Disposition | None:
         """Return the disposition that was given or, without one, the one that follows from the responses."""
-        if self.disposition or not self.responses:
+        kinds = {response.disposition for response in self.responses} - {"replied"}
+        if self.disposition or not kinds:
             return self.disposition
-        kinds = {response.disposition for response in self.responses}
         if len(kinds) > 1:
             return "mixed"
         return "revised" if "fixed" in kinds else "pushback"

@@ -1,11 +1,9 @@
 """A reply that has not been sent. It is private to the person, and is not part of the session."""
 
-from typing import Literal
-
 from ..base.model import Model
 from .answer import Reply
 from .finding import Finding, canonical_id
-from .round import Disposition, Message, Response
+from .round import Disposition, Message, Response, ResponseKind
 from .session import Session
 
 
@@ -34,7 +32,7 @@ class Draft(Model):
         """Move the draft to the current round, unless it is overtaken and so needs the person to reread it."""
         return self if self.is_overtaken(session) else self.model_copy(update={"round": session.round})
 
-    def with_answer(self, finding_id: str, disposition: Literal["fixed", "pushback"], note: str = "") -> "Draft":
+    def with_answer(self, finding_id: str, disposition: ResponseKind, note: str = "") -> "Draft":
         """Answer a finding, adding `note` to any earlier one. An answer of the other kind is kept in `set_aside`."""
         draft, earlier = self, self.responses.get(finding_id)
         if earlier and earlier.disposition != disposition:

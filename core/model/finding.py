@@ -35,6 +35,7 @@ StepAction = Literal[
     "upheld",
     "fixed",
     "pushback",
+    "replied",  # in its thread on a pull request, which may be either of those
     # The rest cost no round, and never change the finding's state.
     DecisionAction,
     "asked",
@@ -50,7 +51,7 @@ _STATE_AFTER: dict[StepAction, FindingState] = {
     "resolved": "resolved",
     "withdrawn": "withdrawn",
 }
-ARGUMENT: tuple[StepAction, ...] = (*_STATE_AFTER, "fixed", "pushback")
+ARGUMENT: tuple[StepAction, ...] = (*_STATE_AFTER, "fixed", "pushback", "replied")
 DECISIONS: tuple[StepAction, ...] = get_args(DecisionAction)
 
 
@@ -62,7 +63,7 @@ class Step(Model):
     author: str
     note: str = ""
     order: int = 0  # for a response or a decision: its position among those on all of the session's findings
-    comment_ids: list[int] = []  # for a response: the replies on a pull request that it was taken from
+    comment_ids: list[int] = []  # the comments on a pull request that it was taken from
 
     @property
     def role(self) -> Role:
@@ -80,6 +81,7 @@ class Decision(Step):
     severity: Severity  # the finding's, at the time
     outlasts_its_round: bool = False  # a decision at a deadlock does not
     is_undo: bool = False  # it only cancels a waiver, and leaves the finding as if nobody had decided it
+    login: str | None = None  # of the person, if they decided it on a pull request
     in_public_history: bool = True  # release 0.1 listed its decisions in JSON only under `decisions`
 
 
@@ -194,6 +196,7 @@ class Origin(Model):
     finding: str
     work_digest: str  # of the content that was first objected to
     was_reproduced: bool = False
+    is_from_a_post: bool = False  # it was read back from a pull request, so its session may be on another machine
 
 
 class Heir(Model):
@@ -230,6 +233,7 @@ class Finding(Model):
     runs: list[Run] = []  # of the reproduction
     comparisons: dict[Comparison, Run] = {}  # some may be outdated, so read them through `rules/comparisons.py`
     inherited_from: Origin | None = None
+    first_key: str | None = None  # for a copy: the key of the finding that was first raised. See `Session.key_of`
     heirs: list[Heir] = []
 
     @property
@@ -239,6 +243,19 @@ class Finding(Model):
     def predates(self, round: int) -> bool:
         """Tell whether the finding was there before a round began, so that its reviewers can rule on it."""
         return self.round < round or self.inherited_from is not None
+
+    @property
+    def is_from_a_post(self) -> bool:
+        return self.inherited_from is not None and self.inherited_from.is_from_a_post
+
+    @property
+    def number(self) -> int:
+        return int(self.id.removeprefix("F"))
+
+    @property
+    def quoted_line_count(self) -> int:
+        quote = self.quote or ""
+        return (quote if self.is_comment else quote.strip()).count("\n") + 1
 
     @property
     def taken_over_by(self) -> Heir | None:

@@ -12,6 +12,7 @@ from .source import Snapshot
 from .spec import Requirement
 
 Disposition = Literal["revised", "pushback", "mixed"]
+ResponseKind = Literal["fixed", "pushback", "replied"]
 Verdict = Literal["approve", "request_changes"]
 
 
@@ -59,7 +60,7 @@ class Response(Model):
     """The proposer's answer to one finding."""
 
     finding: str
-    disposition: Literal["fixed", "pushback"]
+    disposition: ResponseKind
     note: str = ""
     comment_ids: list[int] = []  # of the replies on a pull request that it was taken from
 

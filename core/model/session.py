@@ -10,6 +10,7 @@ from typing import Literal
 
 from ..base.agent_table import Reviewer
 from ..base.model import Model
+from .discussion import Discussion
 from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, more_severe
 from .guide import Guide
 from .round import Message, Response, Round
@@ -89,6 +90,7 @@ class Session(Subject):
     precedents: list[Precedent] = []
     team_test: str | None = None  # the `test` setting of the team's file
     guide: Guide = Guide()  # to the change in the latest round that was reviewed
+    discussion: Discussion | None = None  # on its pull request
 
     # Where it stands
 
@@ -154,6 +156,23 @@ class Session(Subject):
         is_undecided = any(self.decision(finding) is None for finding in self.disputed)
         return 2 if is_undecided else 0
 
+    @property
+    def other_author(self) -> str | None:
+        """Return the author of the pull request if it is someone else's, so that the user is one of its reviewers."""
+        if self.discussion is None or self.discussion.is_users_own:
+            return None
+        return self.discussion.author
+
+    @property
+    def is_posted(self) -> bool:
+        """Tell whether the current round is known to be on the session's pull request."""
+        return self.discussion is not None and self.discussion.posted_round == self.round
+
+    @property
+    def awaits_its_author(self) -> bool:
+        """Tell whether the user has posted their review of someone else's pull request, and that asks for changes."""
+        return self.other_author is not None and self.is_posted and self.status == Status.AWAITING_PROPOSER
+
     # Rounds
 
     @property
@@ -209,6 +228,10 @@ class Session(Subject):
     def finding(self, finding_id: str) -> Finding | None:
         wanted = canonical_id(finding_id)
         return next((finding for finding in self.findings if finding.id == wanted), None)
+
+    def key_of(self, finding: Finding) -> str:
+        """Return the name that a finding shares with all of its copies, by which a pull request knows it."""
+        return finding.first_key or f"{self.session_id}-{finding.id}"
 
     @property
     def open_findings(self) -> list[Finding]:
@@ -342,7 +365,7 @@ class Session(Subject):
         numbered = []
         for finding in self.findings:
             for step in finding.history:
-                if step.round == round and (step.action == "fixed" or step.action == "pushback"):
+                if step.round == round and step.action in ("fixed", "pushback", "replied"):
                     response = Response(
                         finding=finding.id, disposition=step.action, note=step.note, comment_ids=step.comment_ids
                     )
@@ -350,7 +373,8 @@ class Session(Subject):
         return [response for _, response in sorted(numbered, key=lambda pair: pair[0])]
 
     def _proposal_message(self, round: Round) -> Message:
-        responses = self.responses_in(round.number)
+        # Replies that a session found on its pull request are no part of its opening message.
+        responses = self.responses_in(round.number) if round.number > 1 else []
         return Message(role="proposer", round=round.number, responses=responses, **dict(round.proposal))
 
     @property

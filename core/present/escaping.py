@@ -87,6 +87,15 @@ def table_head(cells: list[str], by_person: bool = False) -> str:
 
 def quoted(text: str, by_person: bool = False) -> str:
     """Escape text into a block quote. The end of the quote closes any list or fence left open in it."""
+    return _in_a_quote(_blocks(text, by_person))
+
+
+def own_words(text: str) -> str:
+    """Escape what a person wrote to be posted under their own name, and so not as a quote."""
+    return _blocks(text, by_person=True)
+
+
+def _blocks(text: str, by_person: bool) -> str:
     lines: list[str] = []  # a whole code block counts as one line
     for are_lines, run in groupby(prose.parse_blocks(text), lambda block: isinstance(block, prose.TextLine)):
         blocks = list(run)
@@ -99,7 +108,7 @@ def quoted(text: str, by_person: bool = False) -> str:
                 head, *rows = block.rows
                 lines += ["", table_head(head, by_person), *(table_row(row, by_person) for row in rows), ""]
     without_double_blanks = [line for previous, line in pairwise(["", *lines]) if previous or line]
-    return _in_a_quote("\n".join(without_double_blanks).rstrip("\n"))
+    return "\n".join(without_double_blanks).rstrip("\n")
 
 
 def quoted_code(code: str) -> str:

@@ -5,7 +5,7 @@ page has to fit in a comment.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
@@ -41,37 +41,48 @@ class _Section(NamedTuple):
 
 def full_review(standing: Standing) -> str:
     session = standing.session
-    head = _head(standing, wording.warnings(session))
+    head = _head(standing, standing.headline, wording.warnings(session))
     return "\n\n".join([head, *_body(session, _sections(session))])
 
 
 def fitted_review(standing: Standing, limit: int) -> tuple[str, str | None]:
     """Return the review in at most `limit` characters, and a note of what was left out, if anything was."""
-    return _fitted(standing, limit, _sections(standing.session), [])
+    advice = f"`negotiator export {standing.session.session_id}` gives it all."
+    return _fitted(standing, limit, standing.headline, _sections(standing.session), [], advice)
 
 
-def round_review(standing: Standing, limit: int, in_full: Collection[str], scope: list[str]) -> str:
-    """Write a fitted review with no transcript, and with details only for the findings `in_full`.
+def round_review(
+    standing: Standing, limit: int, headline: str, details: Mapping[str, str], scope: list[str], has_summary: bool
+) -> str:
+    """Write a fitted review with no transcript, for a pull request.
 
-    `scope` has further warnings, about what was not reviewed.
+    `details` has the text of each finding that gets more than its row. `scope` has further warnings, about what was
+    not reviewed. Without `has_summary`, the model's own account of the change is left out.
     """
-    sections = [section for section in _sections(standing.session) if section.kind not in ("rounds", "message")]
-    sections += _other_summaries(standing.session)
-    sections = [section for section in sections if section.kind != "finding" or section.name in in_full]
-    text, _ = _fitted(standing, limit, sections, scope)
+    sections = []
+    for section in _sections(standing.session) + _other_summaries(standing.session):
+        if section.kind == "finding" and section.name in details:
+            sections.append(section._replace(text=details[section.name]))
+        elif section.kind in ("row", "requirement", "skipped") or (
+            section.kind in ("position", "group", "summary") and has_summary
+        ):
+            sections.append(section)
+    text, _ = _fitted(standing, limit, headline, sections, scope)
     return text
 
 
-def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: list[str]) -> tuple[str, str | None]:
+def _fitted(
+    standing: Standing, limit: int, headline: str, sections: list[_Section], scope: list[str], advice: str = ""
+) -> tuple[str, str | None]:
     """Keep the verdict, the warnings and the best-ranked sections that fit, and note what is missing."""
     session = standing.session
-    head = _head(standing, scope + wording.warnings(session))
+    head = _head(standing, headline, scope + wording.warnings(session))
     whole = "\n\n".join([head, *_body(session, sections)])
     if len(whole) <= limit:
         return whole, None
     room, shortened = limit - _ROOM_FOR_THE_FRAME, []
     if len(head) > room:
-        head = _head(standing, scope + _warnings_by_kind(session))
+        head = _head(standing, headline, scope + _warnings_by_kind(session))
         shortened = ["all but the first warning of each kind"]
     room -= len(head)
     left_out = set()
@@ -82,12 +93,12 @@ def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: lis
         else:
             left_out.add(section)
     missing = "; ".join(shortened + _describe_left_out([section for section in sections if section in left_out]))
-    note = f"Left out to fit a GitHub comment: {missing}. `negotiator export {session.session_id}` gives it all."
+    note = f"Left out to fit a GitHub comment: {missing}. {advice}".strip()
     body = _body(session, [section for section in sections if section not in left_out])
     return "\n\n".join([head, note, *body]), note
 
 
-def _head(standing: Standing, warnings: list[str]) -> str:
+def _head(standing: Standing, headline: str, warnings: list[str]) -> str:
     session = standing.session
     reviews = [message for message in session.messages if message.role == "reviewer"]
     reviewers = dict.fromkeys(names.title(author) for message in reviews for author in wording.authors(message))
@@ -102,7 +113,7 @@ def _head(standing: Standing, warnings: list[str]) -> str:
         facts.append(f"spec {session.spec.name}: {overview.checklist_tally(session)}")
     if tests := proof_state.judged_tests(session):
         facts.append(proof_wording.tests_with_command(tests))
-    parts = [f"## {standing.headline}", inline(" · ".join(facts))]
+    parts = [f"## {headline}", inline(" · ".join(facts))]
     if warnings := standing.caveats + warnings:
         parts += ["**Warnings**", _bullets(warnings)]
     return "\n\n".join(parts)
@@ -268,22 +279,29 @@ def step_text(session: Session, step: Step, lapsed: bool = False) -> str:
     return labelled_text(inline(label), step.note, step.author)
 
 
-def finding_in_full(session: Session, finding: Finding) -> str:
+def finding_in_full(session: Session, finding: Finding, history: str | None = None) -> str:
+    """Write a finding with its place and its code, and then `history`, which by default is all that was said."""
     facts = [wording.location(finding), wording.evidence(finding), proof_wording.as_judged(session, finding)]
     facts += [*wording.origin(session, finding), wording.ending(session, finding)]
     heading = f"#### {finding.id} {finding.severity}: {inline(finding.title)}"
     parts = [heading, inline(" · ".join(filter(None, facts)))]
     if finding.quote:
         parts.append(quoted_code(finding.quote))
-    parts.append(quoted(finding.body, finding.raised_by == PERSON))
+    parts += [quoted(finding.body, finding.raised_by == PERSON), fix_and_proof(session, finding)]
+    if history is None:
+        history = paragraphs(step_text(session, it.step, it.lapsed) for it in wording.remarks(session, finding))
+    return paragraphs([*parts, history])
+
+
+def fix_and_proof(session: Session, finding: Finding, replaced: str = "the quote") -> str:
+    """Write a finding's suggestion, its replacement and its reproduction. `replaced` names the old code."""
+    parts = []
     if finding.suggestion:
         parts.append(labelled_text("Suggestion", finding.suggestion, finding.raised_by))
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
-        parts.append(f"In place of the quote:{code}")
-    parts.append(_reproduction(session, finding))
-    parts += [step_text(session, remark.step, remark.lapsed) for remark in wording.remarks(session, finding)]
-    return paragraphs(parts)
+        parts.append(f"In place of {replaced}:{code}")
+    return paragraphs([*parts, _reproduction(session, finding)])
 
 
 def _reproduction(session: Session, finding: Finding) -> str:

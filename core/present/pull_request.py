@@ -1,93 +1,31 @@
-"""Turn a round into a pull request review: a body, inline comments, and replies in earlier threads.
+"""Write the texts of a pull request review: its body, its inline comments, and the replies in earlier threads.
 
-Everything that we post starts with a hidden marker, so the pull request itself records what has been
-posted. Anyone can paste a marker, so it counts only in a comment of our own.
+The sessions given here are already fit to publish. `usecases/post/` chooses which texts are due.
 """
 
-import re
-import zlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ..base import limits
-from ..base.text import clip, fenced, inert
-from ..diff.patch import NEW_SIDE, FilePatch
-from ..model.finding import THREAD, Decision, Finding, Side, Step
-from ..model.session import Session, Status
-from ..quotes.evidence import SnapshotFiles
-from ..quotes.replacement import Splice, narrowed, splice
+from ..base.text import clip, count, fenced, inert, short_series
+from ..model.finding import PERSON, SEVERITIES, THREAD, Decision, Finding, Step
+from ..model.post_draft import ReviewEvent
+from ..model.session import Outcome, Session, Status
 from ..rules import comparisons, proof_state
 from ..rules.flags import raised_flags
 from . import markdown, proof_wording, wording
-from .escaping import inline, rewrite_record
+from .anchors import Anchor
+from .escaping import inline, own_words, quoted, quoted_code, rewrite_record
+from .markers import Description, FindingMarker, ReviewMarker, checksum
 from .standing import Standing
 
-_ROOM = limits.ISSUE_CHARS - 300  # leaves room for a marker and a line about proof
+_ROOM = limits.ISSUE_CHARS - 25_000  # for a comment's own text. The rest is for its marker and what was said since
 _LONGEST_SUGGESTION = 20_000
 _SHORTEST_CUT = 50
-
-_START = "<!-- review-negotiator"
-_REVIEW = re.compile(rf"{_START} (\w+) round=(\d{{1,9}}) rulings=(\d{{1,9}})(?: proof=(\w+))? -->")
-_FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}})(?: proof=(\w+))? -->")
+_RULINGS = {"resolved": "is fixed", "withdrawn": "is withdrawn", "upheld": "still stands"}
 
 _Record = TypeVar("_Record", Finding, Session)
-
-
-class ReviewMarker(NamedTuple):
-    """The hidden first line of a review's body."""
-
-    session_id: str
-    round: int
-    rulings: int  # how often a person had ruled, commented, or let rulings lapse
-    proof: str | None = None  # a checksum of the results that the review reports
-
-    @classmethod
-    def parse(cls, body: str) -> "ReviewMarker | None":
-        match = _REVIEW.match(body)
-        return cls(match[1], int(match[2]), int(match[3]), match[4]) if match else None
-
-    @property
-    def line(self) -> str:
-        return f"{_START} {self.session_id} round={self.round} rulings={self.rulings}{_proof_field(self.proof)} -->"
-
-    @property
-    def progress(self) -> tuple[int, int]:
-        """Return a value that only grows as the session goes on, to tell which marker is later."""
-        return self.round, self.rulings
-
-
-class FindingMarker(NamedTuple):
-    """The hidden first line of each of our comments in a finding's thread."""
-
-    session_id: str
-    finding: str
-    entries: int  # how many of the finding's steps and rulings are posted, including this comment's
-    proof: str | None = None  # the state of the reproduction that this comment reports
-
-    @classmethod
-    def parse(cls, body: str) -> "FindingMarker | None":
-        match = _FINDING.match(body)
-        return cls(match[1], match[2], int(match[3]), match[4]) if match else None
-
-    @property
-    def line(self) -> str:
-        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{_proof_field(self.proof)} -->"
-
-    def is_newer_than(self, posted: "FindingMarker") -> bool:
-        if self.entries == posted.entries:
-            return self.proof != posted.proof
-        return self.entries > posted.entries
-
-
-class Anchor(NamedTuple):
-    """The lines of a pull request's diff that a comment is attached to."""
-
-    path: str
-    side: Side
-    first: int
-    last: int
-    suggested: list[str] | None = None  # the code to suggest in place of the lines
 
 
 class InlineComment(NamedTuple):
@@ -99,79 +37,88 @@ class InlineComment(NamedTuple):
 class PullRequestReview(NamedTuple):
     marker: ReviewMarker
     commit: str
+    event: ReviewEvent
     body: str
     comments: list[InlineComment]
     fallback_body: str  # also has the findings of `comments`, in case GitHub rejects those
 
 
-class ThreadReply(NamedTuple):
-    marker: FindingMarker
-    body: str
-    settles: bool  # whether the thread should end up resolved or open
+# The review's body
 
 
-def build_review(
-    standing: Standing, commit: str, comments: list[InlineComment], threaded: Collection[str], scope: list[str]
-) -> PullRequestReview:
-    """Build the review of the current round.
-
-    The body has the details of each finding that a person ruled on, and of each that gets no thread.
-    `threaded` has the ids of the findings that already have one. `scope` says what was not reviewed.
-    """
+def headline(standing: Standing, is_the_reviewers_own: bool) -> str:
+    """Give the verdict. If a person has changed the findings or gives a verdict of their own, only count them."""
     session = standing.session
-    marker = review_marker(session)
-    ruled_on = {finding.id for finding in session.findings if finding.decisions}
-    threadless = {finding.id for finding in session.findings if finding.id not in threaded}
-    commented = {comment.finding for comment in comments}
+    severities = [finding.severity for finding in session.unwaived_findings]
+    tally = ", ".join(f"{severities.count(severity)} {severity}" for severity in SEVERITIES if severity in severities)
+    open_findings = f"{count(len(severities), 'finding')} open"
+    if not is_the_reviewers_own:
+        return f"{open_findings}: {tally}" if tally else "Review"
+    if standing.overtaken or session.round > 1 or not any(finding.is_from_a_post for finding in session.findings):
+        return standing.headline
+    # This session continues an argument, so "round 1" would mislead.
+    verdicts = {
+        Outcome.AGREED: "Agreed",
+        Outcome.SETTLED: "Settled",
+        Outcome.CHANGES_REQUESTED: f"Changes requested: {open_findings}",
+    }
+    if session.outcome() not in verdicts:
+        return standing.headline
+    return "; ".join(filter(None, [verdicts[session.outcome()], wording.waivers(session)]))
 
-    def body(in_full: set[str]) -> str:
-        return f"{marker.line}\n\n{markdown.round_review(standing, _ROOM, in_full | ruled_on, scope)}"
 
-    return PullRequestReview(marker, commit, body(threadless - commented), comments, body(threadless))
+def next_step(session: Session) -> str | None:
+    """Say what people can do on the pull request about a review that CI made, unless it needs nothing."""
+    if session.current.verdict is None:
+        return "This is no verdict, and nothing was posted. Fix the cause that the log gives, and re-run the job."
+    if session.snapshot.unshown and not session.blockers:
+        return (
+            "The change is too large to be read at once. Split the pull request, or raise --max-parts in the workflow."
+        )
+    if session.outcome().is_accepted:
+        return None
+    ids = [finding.id for finding in session.blockers or session.unwaived_findings or session.findings]
+    return (
+        f"To clear {short_series(ids, 10)}, push a fix, or reply in the finding's thread and re-run the job. Someone "
+        "with write permission can also reply there with `/overrule REASON` or `/defer REASON`, or comment "
+        f"`/defer {ids[0]} REASON` on the pull request, and then re-run the job."
+    )
 
 
-def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> InlineComment:
-    suggestion = "" if anchor.suggested is None else _suggestion_block(anchor.suggested)
+# A finding's first comment
+
+
+def inline_text(session: Session, finding: Finding, anchor: Anchor | None, is_reworded: bool) -> str:
+    """Write a finding for a thread on its lines. GitHub shows the path, the line and the code above that."""
+    suggested = anchor.suggested if anchor and finding.replacement is not None else None
+    suggestion = "" if suggested is None else _suggestion_block(suggested)
     if len(suggestion) > _LONGEST_SUGGESTION:
         suggestion = ""
-    if suggestion:  # GitHub shows a suggestion's old and new lines itself
-        finding = finding.model_copy(update={"quote": None, "replacement": None})
-    text = _cut_to_fit(finding, partial(markdown.finding_in_full, session), _ROOM - len(suggestion))
-    marker = _finding_marker(session, finding)
-    return InlineComment(finding.id, anchor, markdown.paragraphs([marker.line, text, suggestion]))
+    if suggestion:
+        finding = finding.model_copy(update={"replacement": None})
+    render = partial(_finding_in_a_thread, session, anchor, is_reworded or finding.raised_by == PERSON)
+    return markdown.paragraphs([_cut_to_fit(finding, render, _ROOM - len(suggestion)), suggestion])
 
 
-def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> ThreadReply | None:
-    """Return a reply with all that has happened to a finding since `posted`, or None if nothing has."""
-    marker = _finding_marker(session, finding)
-    if not marker.is_newer_than(posted):
-        return None
+def _finding_in_a_thread(session: Session, anchor: Anchor | None, is_own_words: bool, finding: Finding) -> str:
+    first_line, _, rest = finding.body.partition("\n")
+    body = rest if first_line.strip() == finding.title else finding.body  # as in a person's comment
+    parts = [f"**{finding.id} {finding.severity}: {inline(finding.title, is_own_words)}**"]
+    facts = [proof_wording.as_judged(session, finding), wording.same_place(finding)]
+    if not finding.is_comment:
+        facts.append(wording.raised_by(session, finding))
+    parts += [inline(" · ".join(filter(None, facts))), own_words(body) if is_own_words else quoted(body)]
 
-    def new_entries(session: Session) -> str:
-        entries = _entries(session, session.findings[0])[posted.entries :]
-        return markdown.paragraphs(_entry_text(session, entry) for entry in entries)
-
-    text = _cut_to_fit(session.model_copy(update={"findings": [finding]}), new_entries, _ROOM)
-    if not text and marker.proof in (None, posted.proof):
-        return None
-    proof = inline(f"Its reproduction: {proof_wording.as_judged(session, finding)}.") if marker.proof else ""
-    is_closed = finding.state != "open" and not _still_fails(session, finding)
-    settles = is_closed or bool(session.waiver(finding))
-    return ThreadReply(marker, markdown.paragraphs([marker.line, text, proof]), settles)
-
-
-def _entries(session: Session, finding: Finding) -> list[Step]:
-    """List a finding's steps and rulings in the order they were made, so that new ones come last."""
-    entries = [*finding.argument, *finding.decisions]
-    return sorted(entries, key=lambda entry: entry.round)
-
-
-def _entry_text(session: Session, entry: Step) -> str:
-    if isinstance(entry, Decision):
-        return markdown.labelled_text(wording.ruling(entry), entry.note, entry.author)
-    if entry.author == THREAD:  # this step was taken from the thread, so it is already there
-        return ""
-    return markdown.step_text(session, entry)
+    shown_lines = anchor.last - anchor.first + 1 if anchor else 1
+    place, quote = finding.place, finding.quote or ""
+    is_what_github_shows = shown_lines == finding.quoted_line_count
+    if is_what_github_shows and shown_lines == 1 and place and place.line:
+        is_what_github_shows = quote.strip() == place.cited_line.strip()
+    has_a_replacement = bool(quote) and finding.replacement is not None
+    if not is_what_github_shows and (has_a_replacement or finding.is_comment) and quote:
+        parts.append(quoted_code(quote))
+    parts.append(markdown.fix_and_proof(session, finding, "this code" if is_what_github_shows else "the quote"))
+    return markdown.paragraphs(parts)
 
 
 def _suggestion_block(lines: list[str]) -> str:
@@ -190,77 +137,114 @@ def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) ->
     return text
 
 
-def find_anchor(
-    finding: Finding, round: int, patches: Mapping[str, str], files: SnapshotFiles, on_another_base: Collection[str]
-) -> Anchor | None:
-    """Find the lines to attach a finding to, or return None if GitHub's diff does not show them.
-
-    GitHub rejects the whole review if one comment is outside a hunk. `patches` are GitHub's own, by
-    path. `files` are the round's, and `on_another_base` names those whose old side is not GitHub's.
-    """
-    place = finding.places.get(round)
-    if not finding.quote_was_found or place is None or place.outdated:
-        return None
-    if place.file is None or place.line is None or not patches.get(place.file):
-        return None
-    patch = FilePatch(f"\n{patches[place.file]}\n".encode())
-    lines = files.lines(place.file, place.side) or []
-    row, is_shown = patch.find(place.line, place.side)
-    if not is_shown or place.line > len(lines):
-        return None
-    if place.side == "old":
-        if place.file in on_another_base or patch.text(row).strip() != lines[place.line - 1].strip():
-            return None
-        return Anchor(place.file, "old", place.line, place.line)
-    # If the code has changed since the finding was raised, its replacement may already be applied.
-    is_unchanged = place.excerpt == finding.places.get(finding.round, place).excerpt
-    change = _suggested_change(finding, place.file, place.line, lines) if is_unchanged else None
-    if change and _can_replace(patch, change):
-        return Anchor(place.file, "new", change.first, change.last, change.lines)
-    return Anchor(place.file, "new", place.line, place.line)
+# What has happened to a finding
 
 
-def _suggested_change(finding: Finding, file: str, line: int, lines: list[str]) -> Splice | None:
-    if finding.quote is None or finding.replacement is None:
-        return None
-    change = splice(file, lines, finding.quote, finding.replacement)
-    if change is None or not change.first <= line <= change.last:
-        return None
-    change = narrowed(change, lines)
-    code = "\n".join(change.lines)
-    # One click commits a suggestion, so it can't be escaped. Offer it only if it has no hidden
-    # characters or wrongly decoded bytes.
-    return change if inert(code) == code and "\ufffd" not in code else None
+def entries(finding: Finding) -> list[Step]:
+    """List a finding's steps and rulings in the order they were made, so that new ones come last."""
+    return sorted([*finding.argument, *finding.decisions], key=lambda entry: entry.round)
 
 
-def _can_replace(patch: FilePatch, change: Splice) -> bool:
-    first, has_first = patch.find(change.first)
-    last, has_last = patch.find(change.last)
-    # Our lines were read without the byte order mark, so a suggestion would remove it.
-    if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):
-        return False
-    # GitHub can't commit a suggestion whose range has a deleted row in it, or runs into another hunk.
-    return all(patch.kind(row) in NEW_SIDE for row in range(first, last + 1))
+def history_before_it_was_posted(session: Session, finding: Finding, is_reworded: bool) -> list[Step]:
+    """List what a finding's first post tells of its past. A ruling that was taken back stays private."""
+    steps = [] if is_reworded or session.other_author else finding.argument[1:]
+    deferral = session.decision(finding) if session.waiver(finding) else None
+    return [*steps, deferral] if deferral else steps
+
+
+def remarks(session: Session, finding: Finding, steps: Sequence[Step]) -> list[tuple[str, Step]]:
+    """Return a label for each of these steps that is worth telling on the pull request."""
+    labelled: list[tuple[str, Step]] = []
+    for step in steps:
+        if isinstance(step, Decision) and step.login:
+            if step is session.decision(finding) and finding.state == "open":  # its reason is there already
+                labelled.append((f"{step.login} {step.action} {finding.id}.", step.model_copy(update={"note": ""})))
+        elif isinstance(step, Decision):
+            labelled.append((wording.ruling(step), step))
+        elif step.action in _RULINGS:
+            head = session.round_at(step.round).snapshot.head if session.judges_commits else None
+            labelled.append((f"{finding.id} {_RULINGS[step.action]}{f' at {head[:7]}' if head else ''}", step))
+        elif step.role == "proposer" and step.author != THREAD and not session.other_author:
+            # On someone else's pull request, the user's argument with their own reviewer is not the author's answer.
+            labelled.append((f"The author {wording.Remark(step).deed}", step))
+    return labelled
+
+
+def remarks_text(labelled: Sequence[tuple[str, Step]]) -> str:
+    length = (limits.ISSUE_CHARS - _ROOM) // 2
+    while True:
+        texts = (markdown.labelled_text(inline(label), clip(it.note, length), it.author) for label, it in labelled)
+        text = markdown.paragraphs(texts)
+        if len(text) <= (limits.ISSUE_CHARS - _ROOM) // 2 or length <= _SHORTEST_CUT:
+            return text
+        length //= 2
+
+
+def remarks_to_reword(labelled: Sequence[tuple[str, Step]]) -> str:
+    return "\n\n".join(f"{label}: {step.note}" if step.note.strip() else label for label, step in labelled)
+
+
+def proof_text(session: Session, finding: Finding) -> str:
+    return inline(f"Its reproduction: {proof_wording.as_judged(session, finding)}.")
+
+
+def is_settled(session: Session, finding: Finding) -> bool:
+    """Tell whether a finding gives its thread no reason to stay open."""
+    return _is_closed(session, finding) or bool(session.waiver(finding))
+
+
+def _is_closed(session: Session, finding: Finding) -> bool:
+    return finding.state != "open" and not _still_fails(session, finding)
+
+
+def _still_fails(session: Session, finding: Finding) -> bool:
+    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in raised_flags(session))
+
+
+# Markers
+
+
+def finding_marker(session: Session, finding: Finding, key: str, is_described: bool) -> FindingMarker:
+    proof = proof_state.judged_proof(session, finding)
+    state: str | None = proof.state if proof else None
+    if finding.state != "open" and _still_fails(session, finding):
+        state = "still_fails"
+    if state == "reproduced":  # a comparison that ends after the post is news for as long as the fault is there
+        state += "".join(f"_{kind}_{run.result}" for kind, run in comparisons.current(session, finding).items())
+
+    # Another session replies only if these differ, and not each time that it upholds the same code.
+    facts: list[object] = [finding.state, finding.severity, finding.state == "open" and session.waiver(finding)]
+    if not is_settled(session, finding):
+        facts.append(finding.place.excerpt if finding.place else None)
+        facts.append([id for step in finding.argument for id in step.comment_ids])
+    return FindingMarker(
+        session_id=session.session_id,
+        finding=finding.id,
+        entries=len(entries(finding)),
+        proof=state,
+        first_key=key,
+        severity=finding.severity,
+        is_closed=_is_closed(session, finding),
+        checksum=checksum(*facts),
+        work_digest=session.snapshot.work_digest,
+        description=Description.of(finding) if is_described else None,
+    )
 
 
 def review_marker(session: Session) -> ReviewMarker:
+    """Return the marker that tells how far a session has got, without its list of findings."""
     comments = sum(finding.is_comment for finding in session.findings)
     have_lapsed = session.final_status != Status.DEADLOCKED and any(
         decision.round == session.round and decision.role == "proposer" and not decision.outlasts_its_round
         for _, decision in session.decisions
     )
     rulings = len(session.decisions) + comments + int(have_lapsed)
-    return ReviewMarker(session.session_id, session.round, rulings, _checksum_of_results(session))
-
-
-def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
-    proof = proof_state.judged_proof(session, finding)
-    state: str | None = proof.state if proof else None
-    if _still_fails(session, finding):
-        state = "still_fails"
-    if state == "reproduced":  # a comparison that ends after the post is news for as long as the fault is there
-        state += "".join(f"_{kind}_{run.result}" for kind, run in comparisons.current(session, finding).items())
-    return FindingMarker(session.session_id, finding.id, len(_entries(session, finding)), state)
+    proof = _checksum_of_results(session)
+    standing = sorted((it.title, it.severity, session.waiver(it) or "") for it in session.open_findings)
+    verdict = checksum(session.outcome().is_accepted, session.snapshot.base_commit, standing, proof)
+    return ReviewMarker(
+        session_id=session.session_id, round=session.round, rulings=rulings, proof=proof, checksum=verdict
+    )
 
 
 def _checksum_of_results(session: Session) -> str | None:
@@ -268,16 +252,4 @@ def _checksum_of_results(session: Session) -> str | None:
     results = [f"{finding.id} {proof_wording.as_judged(session, finding)}" for finding in with_runs]
     if tests := proof_state.judged_tests(session):
         results.append(proof_wording.tests(tests))
-    return f"{zlib.crc32(', '.join(results).encode()):08x}" if results else None
-
-
-def _still_fails(session: Session, finding: Finding) -> bool:
-    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in raised_flags(session))
-
-
-def _proof_field(value: str | None) -> str:
-    return f" proof={value}" if value else ""
-
-
-def without_marker(body: str) -> str:
-    return body.partition("\n")[2].lstrip("\n") if body.startswith(_START) else body
+    return checksum(*results) if results else None

@@ -8,6 +8,7 @@ from ..rules.attention import State
 GLYPHS = {
     State.RUNNING: "◉",
     State.YOUR_MOVE: "●",
+    State.AUTHORS_MOVE: "○",
     State.DEADLOCKED: "✗",
     State.UPHELD: "✗",
     State.FAILED: "✗",

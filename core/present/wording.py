@@ -86,6 +86,8 @@ def warnings(session: Session) -> list[str]:
 def notices(session: Session) -> list[str]:
     """List what the proposer should know, apart from the flags."""
     lines = list(session.ignored_settings) if session.round == 1 else []
+    if session.discussion:
+        lines += session.discussion.ignored
     if flags.is_stalled(session):
         lines.append(
             f"Round {session.round} stalled: neither the work nor any finding changed. "
@@ -244,6 +246,8 @@ def location(finding: Finding) -> str:
     where = place.file or "plan"
     if line := place.line or finding.line:
         where += f":{line}"
+        if finding.is_comment and finding.quoted_line_count > 1:
+            where += f"-{line + finding.quoted_line_count - 1}"
     if place.outdated:
         return f"{where} (outdated)"
     return f"{where} (deleted line)" if place.side == "old" else where
@@ -264,7 +268,8 @@ def standing(session: Session, finding: Finding) -> str:
 def ending(session: Session, finding: Finding) -> str:
     """Say how a finding ended or, if it is open, where it stands."""
     if finding.state != "open":
-        return f"{finding.state} in round {finding.closed_in}"
+        # The rounds of the session that posted it are not counted here.
+        return finding.state if finding.is_from_a_post else f"{finding.state} in round {finding.closed_in}"
     if not session.decision(finding) and session.outcome().is_accepted:
         return "left open"
     return standing(session, finding)
@@ -288,7 +293,9 @@ def raised_by(session: Session, finding: Finding) -> str | None:
 def inherited(finding: Finding) -> str | None:
     """Say which session a finding came from, and which has taken it over since."""
     facts = []
-    if origin := finding.inherited_from:
+    if finding.is_from_a_post:
+        facts.append("posted by an earlier review")
+    elif origin := finding.inherited_from:
         facts.append(f"inherited from {origin.session_id} {origin.finding}")
     if heir := finding.taken_over_by:
         facts.append(f"taken over by {heir.session_id} {heir.finding}")
@@ -300,10 +307,11 @@ def inheritance(session: Session) -> str | None:
     findings = session.inherited_findings
     if not findings:
         return None
-    origins = dict.fromkeys(finding.inherited_from.session_id for finding in findings if finding.inherited_from)
+    origins = [finding.inherited_from for finding in findings if finding.inherited_from]
+    sources = dict.fromkeys("the pull request" if origin.is_from_a_post else origin.session_id for origin in origins)
     ids = short_series([finding.id for finding in findings], 10)
-    sources = [id if id != session.session_id else "earlier in this session" for id in origins]
-    return f"Inherited from {short_series(sources)}, and open until ruled on: {ids}."
+    names_of_sources = [source if source != session.session_id else "earlier in this session" for source in sources]
+    return f"Inherited from {short_series(names_of_sources)}, and open until ruled on: {ids}."
 
 
 def same_place(finding: Finding) -> str | None:
@@ -320,7 +328,7 @@ def rulings(session: Session, finding: Finding) -> list[tuple[str, str]]:
 
 
 def ruling(decision: Decision) -> str:
-    name = "A person" if decision.author == PERSON else names.title(decision.author)
+    name = decision.login or ("A person" if decision.author == PERSON else names.title(decision.author))
     if decision.is_undo:
         return f"{name} {_UNDID}"
     return f"{name} {_PAST_TENSE.get(decision.action, decision.action)} it"
@@ -345,6 +353,12 @@ class Remark(NamedTuple):
 
     step: Step
     lapsed: bool = False  # it is a decision that no longer stands
+
+    @property
+    def name(self) -> str:
+        """Name the step's author for the user."""
+        login = self.step.login if isinstance(self.step, Decision) else None
+        return login or names.title(self.step.author)
 
     @property
     def deed(self) -> str:
@@ -372,6 +386,8 @@ def speaker(session: Session, step: Step) -> str:
     """Name who took a step. In the argument the side is enough, unless there has been a panel."""
     if step.author in (TESTS, PROOF):
         return "a run"
+    if isinstance(step, Decision) and step.login:
+        return step.login
     if step.role == "reviewer" and step.author != PERSON and step.action != "reinstated":
         return names.title(step.author) if has_had_a_panel(session) else "reviewer"
     if step.role == "proposer" and step.action in ARGUMENT:
@@ -382,9 +398,12 @@ def speaker(session: Session, step: Step) -> str:
 def without_private_steps(session: Session) -> Session:
     """Return a copy that is fit to publish, without what is only between the person and their agents.
 
-    That leaves out questions, how each fix came to be made, runs on unsent edits, and precedents.
+    That leaves out questions, how each fix came to be made, runs on unsent edits, precedents, and our copy
+    of other people's threads.
     """
     public = session.model_copy(deep=True, update={"precedents": []})
+    if public.discussion:
+        public.discussion.threads = []
     for finding in public.findings:
         finding.history = [step for step in finding.history if step.action in ARGUMENT + DECISIONS]
         finding.runs = proof_state.judged_runs(session, finding.runs)

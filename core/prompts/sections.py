@@ -188,7 +188,9 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     lines = [finding.title, f"At: {wording.location(finding) or 'no one place'} ({wording.evidence(finding)})"]
     if finding.quote:
         lines.append(f"Quote: {finding.quote}")
-    raised_by = "The author's side" if finding.is_comment else _speaker(session, finding.history[0])
+    raised_by = _speaker(session, finding.history[0])
+    if finding.is_comment and not session.other_author:
+        raised_by = "The author's side"
     when = "in an earlier review" if finding.inherited_from else f"round {finding.round}"
     lines.append(f"{raised_by}, {when}: {shorten(finding.body)}")
     if last_word := finding.history[0].note:

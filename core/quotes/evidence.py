@@ -67,11 +67,11 @@ class Checked:
     place: Place | None
 
 
-def at_line(file: str | None, line: int, lines: list[str], side: Side) -> Checked:
-    """Return the result for a comment that was made on a known line, and so needs no search."""
-    text = lines[line - 1]
-    place = quoted_place(file, line, lines, side, [text])
-    return Checked(file, line, "verified" if text.strip() else None, place)
+def at_lines(file: str | None, first: int, last: int, lines: list[str], side: Side) -> Checked:
+    """Return the result for a comment that was made on known lines, and so needs no search."""
+    quoted = lines[first - 1 : last]
+    place = quoted_place(file, first, lines, side, quoted)
+    return Checked(file, first, "verified" if "".join(quoted).strip() else None, place)
 
 
 def place_at(file: str | None, line: int | None, lines: list[str], side: Side = "new") -> Place:

@@ -13,6 +13,7 @@ class State(Enum):
 
     RUNNING = auto()
     YOUR_MOVE = auto()
+    AUTHORS_MOVE = auto()  # the user has posted their review of someone else's pull request
     DEADLOCKED = auto()
     UPHELD = auto()  # a deadlock in which the user has ruled on everything, and some of it stands
     FAILED = auto()
@@ -50,7 +51,7 @@ def session_state(session: Session, unfinished: Turn | None) -> State:
     if session.status == Status.AWAITING_REVIEWER:
         return State.CANCELLED if unfinished else State.AWAITING_REVIEW
     if session.status == Status.AWAITING_PROPOSER:
-        return State.YOUR_MOVE
+        return State.AUTHORS_MOVE if session.awaits_its_author else State.YOUR_MOVE
     if session.status == Status.DEADLOCKED:
         return State.DEADLOCKED if session.urgency else State.UPHELD
     return State.DELIVERED

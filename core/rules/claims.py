@@ -240,7 +240,7 @@ def _update_tests_finding(session: Session, run: Run, reported: Run | None) -> N
         # A new finding takes its place, since a waiver of one failure must not cover another.
         ledger.add_step(session, earlier, TESTS, "withdrawn", "A different result takes its place.")
         _raise_tests_finding(session, run)
-    elif _last_updated_in(earlier) != session.round:
+    elif _last_updated_in(earlier) != session.round or (earlier.is_from_a_post and len(earlier.argument) == 1):
         ledger.add_step(session, earlier, TESTS, "upheld", _description(run))
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..model.answer import Answer, NewFinding, Reply
-from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run
+from ..model.discussion import Discussion
+from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run, Severity, Waiver
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
 from ..model.spec import Requirement
@@ -88,6 +89,28 @@ class Decide:
     defer: bool = False
     author: str = PERSON
     is_undo: bool = False  # the person only cancels a waiver, and does not insist on the finding
+
+
+@dataclass(frozen=True)
+class PostedWaiver:
+    """A command in a comment on a pull request, from a person who may give it."""
+
+    finding: str
+    action: Waiver
+    reason: str
+    severity: Severity  # the finding's, as that person saw it
+    login: str
+    comment_id: int
+
+
+@dataclass(frozen=True)
+class Hear:
+    """The session's pull request has been read."""
+
+    discussion: Discussion
+    waivers: Sequence[PostedWaiver]
+    at: datetime
+    starts_the_session: bool = False  # no reply opens round 1, so this brings in the threads' answers
 
 
 @dataclass(frozen=True)
@@ -179,4 +202,16 @@ class Close:
 Note = Ask | Hand | FindingEdit  # these only add to a finding's history
 # These are refused once their round is over.
 RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
-Event = RoundEvent | Note | RecordComparison | ChooseAgents | SetBudget | Decide | Extend | HandOn | ForgetHeirs | Close
+Event = (
+    RoundEvent
+    | Note
+    | RecordComparison
+    | ChooseAgents
+    | SetBudget
+    | Decide
+    | Hear
+    | Extend
+    | HandOn
+    | ForgetHeirs
+    | Close
+)

@@ -177,6 +177,8 @@ def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
 def _was_disputed(session: Session, finding: Finding, withdrawal: Step) -> bool:
     if any(decision.outlasts_its_round for decision in finding.decisions):
         return True
+    if any(step.action == "replied" and step.round <= withdrawal.round for step in finding.argument):
+        return True
     return any(_disputes(session, round, finding) for round in session.rounds[finding.round : withdrawal.round])
 
 

@@ -33,9 +33,11 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
     session, finding = bequest.session, bequest.finding
     upheld = [step.note for step in finding.argument if step.action in ("raised", "upheld")]
     digest = heir.snapshot.digest
+    has_its_final_id = session.finding(finding.id) == finding  # one from a round that never closed does not
+    keeps_its_id = has_its_final_id and heir.pull_request and not heir.finding(finding.id)  # its thread names it
     copy = Finding(
         **finding.model_dump(include={*_THE_POINT, "file", "line", "evidence", "suggestion", "replacement"}),
-        id=ledger.next_id(heir),
+        id=finding.id if keeps_its_id else ledger.next_id(heir),
         history=[Step(round=heir.round, action="raised", author=finding.raised_by, note=upheld[-1])],
         places={heir.round: place} if place else {},
         reproduction=finding.reproduction,
@@ -54,6 +56,7 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
             work_digest=session.work_first_objected_to(finding),
             was_reproduced=finding.was_reproduced,
         ),
+        first_key=session.key_of(finding) if has_its_final_id else finding.first_key,
     )
     for own in heir.open_findings:
         are_from_tests = own.is_from_tests and copy.is_from_tests  # a session has only one such finding open

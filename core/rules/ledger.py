@@ -19,7 +19,8 @@ def add_step(session: Session, finding: Finding, author: str, action: StepAction
 
 
 def next_id(session: Session) -> str:
-    return f"F{len(session.findings) + 1}"
+    posted = session.discussion.highest_number if session.discussion else 0
+    return f"F{max(posted, 0, *(finding.number for finding in session.findings)) + 1}"
 
 
 def next_order(session: Session) -> int:

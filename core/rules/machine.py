@@ -12,7 +12,7 @@ from ..errors import Refusal
 from ..model.finding import Decision, DecisionAction, Finding, FindingEdit, Place, canonical_id
 from ..model.round import Proposal, Round, Verdict
 from ..model.session import Outcome, Session, Status
-from . import authority, claims, comparisons, guards, ledger, readings
+from . import authority, claims, comparisons, discussion, guards, ledger, readings
 from .events import (
     Ask,
     ChooseAgents,
@@ -24,6 +24,7 @@ from .events import (
     ForgetHeirs,
     Hand,
     HandOn,
+    Hear,
     Inherit,
     JoinReadings,
     Note,
@@ -89,7 +90,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
-        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison() | SetBudget():
+        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison() | SetBudget() | Hear():
             return Move.NOTE
         case HandOn() | ForgetHeirs():
             return Move.HAND_ON
@@ -122,6 +123,8 @@ def _record(session: Session, event: Event) -> None:
             readings.add(session, event)
         case Decide():
             _decide(session, event)
+        case Hear():
+            discussion.record(session, event)
         case Comment():
             ledger.record_comment(session, event.finding, event.check, event.author)
         case Ask() | Hand() | FindingEdit():

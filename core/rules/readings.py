@@ -246,8 +246,8 @@ def _link_same_places(session: Session) -> None:
     for finding in session.findings:
         place = finding.places.get(session.round)
         if place and place.line and not place.outdated and not finding.is_comment:
-            length = (finding.quote or "").strip().count("\n") + 1
-            by_file[place.file, place.side].append((finding, range(place.line, place.line + length)))
+            lines = range(place.line, place.line + finding.quoted_line_count)
+            by_file[place.file, place.side].append((finding, lines))
     for neighbours in by_file.values():
         for (earlier, lines), (later, other_lines) in combinations(neighbours, 2):
             overlap = lines.start < other_lines.stop and other_lines.start < lines.stop

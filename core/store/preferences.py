@@ -1,6 +1,8 @@
 """What the dashboard remembers between runs, such as the theme, or words left in a form."""
 
 from ..diff.options import DiffPreferences
+from ..model.post_draft import PostDraft
+from . import documents
 from .database import Connection
 
 _SWITCHES = ("side_by_side", "ignore_whitespace", "path_order")
@@ -68,6 +70,19 @@ def save_diff_preferences(db: Connection, session_id: str, choices: DiffPreferen
             _save_or_delete(db, f"{prefix}{field} {member}", member if member in now[field] else "")
 
 
+def _post_name(session_id: str) -> str:
+    return f"post {session_id!a}"
+
+
+def load_post_draft(db: Connection, session_id: str) -> PostDraft:
+    document = load(db, _post_name(session_id))
+    return documents.parse(db, PostDraft, document) if document else PostDraft()
+
+
+def save_post_draft(db: Connection, session_id: str, draft: PostDraft) -> None:
+    save(db, _post_name(session_id), draft.model_dump_json())
+
+
 def delete_session(db: Connection, session_id: str) -> None:
-    for prefix in (_unsent_prefix(session_id), _diff_prefix(session_id)):
+    for prefix in (_unsent_prefix(session_id), _diff_prefix(session_id), _post_name(session_id)):
         db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (prefix,))

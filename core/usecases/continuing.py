@@ -26,7 +26,7 @@ from ..rules.inheritance import Bequest
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
-from . import inheritance, personal, proofs, queries, replies, start
+from . import discussion, inheritance, personal, proofs, queries, replies, start
 from .scope import Preview
 from .transactions import apply_with_snapshot, between_turns
 
@@ -283,6 +283,9 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
             author=request.author,
             fresh=request.fresh,
         )
+    if view.session.pull_request and not chosen.step.opens_a_round:  # a reply reads the pull request itself
+        discussion.refresh(store, view.session)
+        view = queries.get(store, view.id)
     if chosen.step == ReviewStep.RUN_TURN and view.session.judges_commits:
         _move_round_to_the_head(store, view.session)
     elif chosen.step.opens_a_round:

@@ -107,7 +107,7 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
         content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
         inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id, snapshot.base_commit)
-        hidden = _in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
+        hidden = in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
         shown = [(session, finding) for session, finding in inherited if finding not in hidden]
         return [Bequest(session, finding, not is_own_branch(session)) for session, finding in shown]
 
@@ -134,7 +134,7 @@ def continues_on_a_detached_head(session: Session, capture: Capture, reviewed: P
         return _grew_from(repo, session, capture.snapshot) or not added(reviewed).isdisjoint(added(capture.whole))
 
 
-def _in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
+def in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
     """List the findings whose files are excluded or denied. No round inherits those, since they may quote them."""
     names = [os.fsencode(finding.current_file) for finding in findings if finding.current_file]
     hidden = exclusions.reasons(repo, names, rules)
@@ -160,7 +160,7 @@ def catch_up(store: Store, session_id: str, author: str = PERSON, options: Agent
         return
     require_allowed(session, bequests, settings.combine(session, options or AgentChoice()), author)
     with reader.files(cites_files=any(bequest.finding.current_file for bequest in bequests)) as files:
-        places = [_place(bequest.finding, files) for bequest in bequests]
+        places = [place_in(bequest.finding, files) for bequest in bequests]
 
     with store.writing() as db:
         involved = {session_id: session} | {bequest.session.session_id: bequest.session for bequest in bequests}
@@ -171,7 +171,7 @@ def catch_up(store: Store, session_id: str, author: str = PERSON, options: Agent
         catch_up(store, session_id, author, options)
 
 
-def _place(finding: Finding, files: SnapshotFiles) -> Place | None:
+def place_in(finding: Finding, files: SnapshotFiles) -> Place | None:
     """Find the finding's code in the heir's snapshot, or else the nearest place to where it was."""
     last = finding.place
     if last is None:

@@ -1,12 +1,13 @@
 """The moves that need no agent: a manual review, a comment, a decision, and extending or ending a session."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .. import sources, turn_control
 from ..agents import installed
-from ..base import clock
+from ..base import clock, limits
 from ..base.text import clip, count, one_line
 from ..diff.changes import PLAN_NAME
 from ..errors import Refusal
@@ -54,11 +55,12 @@ def comment(
     text: str,
     severity: Severity = "major",
     *,
+    last_line: int | None = None,
     side: Side = "new",
     author: str = PERSON,
     seen: Seen | None = None,
 ) -> View:
-    """Add the user's own finding on a line of the round's content.
+    """Add the user's own finding on a line of the round's content, or on those up to `last_line`.
 
     `file` is relative to the repository's root, or is None for the plan.
     """
@@ -67,11 +69,15 @@ def comment(
         view.require(NextAction.COMMENT)
         seen = seen or Seen.of(session)
         seen.require_unchanged(session, about=())
-        lines = reviewed_lines(store, session, Place(file=file, line=line, side=side))
+        last_line = line if last_line is None else last_line
+        if not 0 <= last_line - line < limits.COMMENTED_LINES or line < 1 <= last_line:
+            advice = f"Give the first line and then the last, with at most {limits.COMMENTED_LINES} in all."
+            raise Refusal("bad_input", f"{line}-{last_line} is not a range that a comment can cover. {advice}")
+        lines = reviewed_lines(store, session, Place(file=file, line=last_line, side=side))
         title = clip(one_line(text.strip().partition("\n")[0]), _TITLE_CHARS)
-        quote = lines[line - 1].removesuffix("\r")
+        quote = "\n".join(text.removesuffix("\r") for text in lines[line - 1 : last_line])
         new = NewFinding(severity=severity, title=title, body=text.strip(), quote=quote if quote.strip() else None)
-        event = Comment(new, evidence.at_line(file, line, lines, side), session.round, author)
+        event = Comment(new, evidence.at_lines(file, line, last_line, lines, side), session.round, author)
         with as_seen(store, session_id, seen, about=()) as db:
             sessions.apply(db, session_id, event)
     return queries.get(store, session_id)
@@ -99,6 +105,15 @@ def place_named(session: Session, typed: str) -> Place | None:
     if not (name and line.isdecimal() and len(line) < 10):  # `int` raises on thousands of digits
         return None
     return Place(file=_file_named(session, name), line=int(line))
+
+
+def lines_named(session: Session, typed: str) -> tuple[Place, int | None] | None:
+    """Return the place and any last line that FILE:LINE or FILE:FIRST-LAST names, or None if it is neither."""
+    if with_a_range := re.fullmatch(r"(.*:\d+)-(\d{1,9})", typed.strip()):
+        place = place_named(session, with_a_range[1])
+        return (place, int(with_a_range[2])) if place else None
+    place = place_named(session, typed)
+    return (place, None) if place else None
 
 
 def _file_named(session: Session, name: str) -> str | None:

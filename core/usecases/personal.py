@@ -1,9 +1,12 @@
 """The user's own data, which is not part of a session's record: drafts, unsent text, preferences and keys."""
 
+from collections.abc import Callable
+
 from ..base import paths
 from ..diff.options import DiffPreferences
 from ..errors import Refusal
 from ..model.draft import Draft, merge
+from ..model.post_draft import PostDraft
 from ..model.session import Session
 from ..store import drafts, preferences
 from ..store.database import Store
@@ -41,6 +44,19 @@ def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Dra
             merged = merge(based_on, draft or blank, drafts.load(db, session_id) or blank)
             draft = None if draft is None and merged.empty else merged
         drafts.save(db, session_id, draft)
+    return draft
+
+
+def post_draft(store: Store, session_id: str) -> PostDraft:
+    with store.reading() as db:
+        return preferences.load_post_draft(db, session_id)
+
+
+def change_post_draft(store: Store, session_id: str, change: Callable[[PostDraft], PostDraft]) -> PostDraft:
+    """Change the stored edits of the session's post, so that what another window has saved is kept. Return them."""
+    with store.writing() as db:
+        draft = change(preferences.load_post_draft(db, session_id))
+        preferences.save_post_draft(db, session_id, draft)
     return draft
 
 

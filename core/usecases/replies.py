@@ -1,22 +1,20 @@
 """Sending the proposer's reply, which opens the next round with a new snapshot of the work."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
-from .. import forges, settings, sources
-from ..base import clock, limits
-from ..base.text import count
-from ..diff.changes import Capture, line_sum
+from .. import settings, sources
+from ..base import clock
+from ..diff.changes import Capture
 from ..errors import Refusal
-from ..forges.forge import ThreadComment
 from ..git.location import locate
 from ..model.answer import Reply
 from ..model.draft import Draft
-from ..model.finding import THREAD, Finding
-from ..model.round import Response
+from ..model.finding import THREAD
 from ..model.session import AgentChoice, Session
 from ..model.source import PartLimits, PlanSource, PullRequest, Snapshot, how_to_fix
 from ..rules import flags, guards, ledger, machine
+from ..rules.discussion import new_responses
 from ..rules.events import Extend, Propose
 from ..rules.seen import Seen
 from ..rules.transitions import Move
@@ -25,7 +23,7 @@ from ..sources import team
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
-from . import budget, inheritance, queries, scheduling
+from . import budget, discussion, inheritance, queries, scheduling
 from .transactions import acting_on, apply_with_snapshot, require_between_turns
 
 Warn = Callable[[str], None]
@@ -99,15 +97,19 @@ def reply(
 def preview_reply(
     store: Store, session: Session, message: Reply, plan: str | None = None, head: str | None = None
 ) -> PreparedReply:
-    """Capture the work for the next round, and refuse a reply that the rules would not accept. Nothing is stored."""
+    """Capture the work for the next round, and refuse a reply that the rules would not accept.
+
+    Nothing is stored, except what has been said on the session's pull request.
+    """
     guards.require_move(session, Move.PROPOSE)
     if head is not None and (reason := guards.why_no_other_head(session)):
         raise Refusal("bad_usage", f"{reason} Leave it out.")
     capture = sources.reader_for(store, session).capture(next_part_limits(session), plan, head)
     team.require_valid_edits(capture)
     cautions: list[str] = []
+    session = discussion.refresh(store, session)
     if session.pull_request and not message.responses:
-        message, cautions = _answer_from_threads(store, session, session.pull_request, message, capture)
+        message, cautions = _answer_from_threads(session, session.pull_request, message, capture)
     bequests = inheritance.find(store, session, capture)
     event = Propose(message, capture.snapshot, session.round, clock.now(), capture.places, inherits=bool(bequests))
     machine.apply(session, event)
@@ -143,7 +145,7 @@ def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]
         cautions.append(f"{caution} {advice}" if advice else caution)
     unanswered = [finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking]
     is_a_plain_revision = message.stance == "revised" and not message.responses  # the work answers every finding
-    if unanswered and not is_a_plain_revision:
+    if unanswered and not (is_a_plain_revision or session.other_author):
         cautions.append(f"Blocking, and without an answer of its own: {', '.join(unanswered)}.")
     return cautions
 
@@ -155,80 +157,31 @@ def has_new_thread_replies(session: Session) -> bool:
     """Tell whether the threads of a pull request's open findings have replies that no round has used."""
     if session.pull_request is None or not session.open_findings:
         return False
-    comments, _ = _new_comments(session, session.pull_request)
-    return any(finding.id in comments for finding in session.open_findings)
+    return bool(new_responses(machine.apply(session, discussion.Listener.of(session).event_for(session))))
 
 
 def _answer_from_threads(
-    store: Store, session: Session, pull: PullRequest, message: Reply, capture: Capture
+    session: Session, pull: PullRequest, message: Reply, capture: Capture
 ) -> tuple[Reply, list[str]]:
     """Return the reply with a response for each of our threads that has new comments, and cautions about that.
 
     Refuse if the content is unchanged and nobody has said anything.
     """
-    comments, ignored = _new_comments(session, pull)
-    changed = _files_changed_by_the_author(store, session, capture)
-    answered = [finding for finding in session.open_findings if finding.id in comments]
-    responses = [_response(finding, comments[finding.id], changed) for finding in answered]
+    responses = new_responses(session)
     message = message.model_copy(update={"responses": responses})
-    cautions = []
+    cautions = list(session.discussion.ignored) if session.discussion else []
     if responses:
         message.author = THREAD
-        answers = ", ".join(f"{response.finding} {response.disposition}" for response in responses)
-        cautions.append(f"Answered from the threads of #{pull.number}: {answers}.")
-    if ignored:
-        cautions.append(f"Ignored {count(ignored, 'comment')} by neither the author nor a collaborator.")
+        ids = ", ".join(response.finding for response in responses)
+        cautions.insert(0, f"Answered from the threads of #{pull.number}: {ids}.")
     if message.stance is None and capture.snapshot.is_new_after(session.snapshot):
         message.disposition = "revised"
+    elif message.stance is None and responses:
+        message.disposition = "pushback"  # the work stays as it is
     if message.stance is None and not message.body.strip():
         problem = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
-        advice = "Reply again when it has, or answer here with --fixed or --pushback."
+        advice = "Try again when it has."
+        if not session.other_author:
+            advice = "Reply again when it has, or answer here with --fixed or --pushback."
         raise Refusal("nothing_to_review", " ".join([problem, *cautions, advice]))
     return message, cautions
-
-
-def _new_comments(session: Session, pull: PullRequest) -> tuple[dict[str, list[ThreadComment]], int]:
-    """Return the comments that no round has used yet, by finding, and the number that were ignored.
-
-    Only the pull request's author and the repository's collaborators can answer a finding.
-    """
-    forge = forges.connect(Path(session.repo_root))
-    author = forge.read_pull_request(pull).author
-    used = {id for message in session.messages for response in message.responses for id in response.comment_ids}
-    comments: dict[str, list[ThreadComment]] = {}
-    ignored = 0
-    for finding_id, thread in forges.finding_threads(forge, pull, session.session_id).items():
-        for comment in thread.comments:
-            if comment.marker or comment.id in used:
-                continue
-            if comment.is_by_collaborator or comment.author == author:
-                comments.setdefault(finding_id, []).append(comment)
-            else:
-                ignored += 1
-    return comments, ignored
-
-
-def _files_changed_by_the_author(store: Store, session: Session, capture: Capture) -> set[str]:
-    """Return the files that changed since the last round, other than by a rebase or a merge."""
-    changed = {path for file, _ in capture.since for path in file.paths}
-    if capture.snapshot.base_commit == session.snapshot.base_commit:
-        return changed
-    patches = sources.reader_for(store, session).stored_patches(session.round)
-    reviewed = {(file.path, line_sum(patch)) for file, patch in patches}
-    return changed - {edit.path for edit in capture.edits if (edit.path, edit.line_sum) in reviewed}
-
-
-def _response(finding: Finding, comments: list[ThreadComment], changed: set[str]) -> Response:
-    """Make a response from a thread's comments. Any that don't fit are left for the next round."""
-    while len(_note(comments)) > limits.MESSAGE_CHARS and len(comments) > 1:
-        comments = comments[:-1]
-    return Response(
-        finding=finding.id,
-        disposition="fixed" if finding.current_file in changed else "pushback",
-        note=_note(comments),
-        comment_ids=[comment.id for comment in comments],
-    )
-
-
-def _note(comments: Iterable[ThreadComment]) -> str:
-    return "\n\n".join(f"{comment.author or 'ghost'} wrote:\n{comment.body.strip()}" for comment in comments)

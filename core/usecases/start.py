@@ -18,8 +18,9 @@ from ..rules import guards, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
 from ..views import View
-from . import budget, inheritance, proofs, queries
+from . import budget, discussion, inheritance, proofs, queries, rebuilding
 from .scope import Preview, Scope, read_scope
+from .transactions import between_turns
 
 _SESSIONS_SEARCHED_FOR_PRECEDENTS = 100
 
@@ -44,8 +45,8 @@ def start(
 ) -> View:
     """Store a new session that awaits its first review, with `opening` as the proposer's message.
 
-    It inherits the findings that earlier reviews left open. Unless `fresh` is set, the reviewer will also be told how
-    other findings on the same files ended.
+    It inherits the findings that earlier reviews left open, here or on its pull request. Unless `fresh` is set, the
+    reviewer will also be told how other findings on the same files ended.
     """
     limits.check_text("The message", opening, limits.MESSAGE_CHARS)
     limits.check_text("The focus", focus or "", limits.MESSAGE_CHARS)
@@ -63,25 +64,33 @@ def start(
     earlier_endings = [] if fresh or mode == "advise" else _find_precedents(store, work)
     subject = excludes.attribute_globs(store, work.subject, author)
     round_cap = chosen.max_rounds if max_rounds is None else max_rounds
+    guards.require_round_limit(round_cap)
+    session = Session(
+        **subject.model_dump(),
+        session_id="",  # it is chosen as the session is stored
+        mode=mode,
+        round_cap=round_cap,
+        max_rounds=round_cap,
+        rounds=[Round(number=1, snapshot=work.snapshot, proposal=proposal)],
+        reviewers=installed.panel(chosen.reviewer),
+        choice=chosen.pin_panel(choice),
+        focus=focus,
+        precedents=earlier_endings,
+        team_test=work.team.test,
+    )
+    listener = discussion.Listener.of(session) if session.pull_request else None
+    if listener:  # this comes first, so that no failure can leave a session that lacks the posted findings
+        session = rebuilding.with_posted_findings(store, session, work.capture, listener, bequests)
     with store.writing() as db:
-        session = Session(
-            **subject.model_dump(),
-            session_id=sessions.unused_id(db),
-            mode=mode,
-            round_cap=round_cap,
-            max_rounds=round_cap,
-            rounds=[Round(number=1, snapshot=work.snapshot, proposal=proposal)],
-            reviewers=installed.panel(chosen.reviewer),
-            choice=chosen.pin_panel(choice),
-            focus=focus,
-            precedents=earlier_endings,
-            team_test=work.team.test,
-        )
-        guards.require_round_limit(session.max_rounds)
+        session.session_id = sessions.unused_id(db)
         sessions.create(db, session)
         snapshots.save(db, session.session_id, 1, work.capture)
     if bequests:
         inheritance.catch_up(store, session.session_id, author)
+        if listener:  # the findings that it has just inherited may have threads too
+            event = listener.event_for(queries.get(store, session.session_id).session, starts_the_session=True)
+            with between_turns(store, session.session_id) as db:
+                sessions.apply(db, session.session_id, event)
     return queries.get(store, session.session_id)
 
 

@@ -6,6 +6,7 @@ Its rules come from GitHub's documents and from bug reports, not from GitHub its
 import os
 import re
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from unittest import mock
 
@@ -40,8 +41,20 @@ def _unprocessable(reason):
     return 422, {"message": "Unprocessable Entity", "errors": [reason]}
 
 
+def _user(login):
+    return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
 def _graphql_user(user):
-    return {"login": user["login"].removesuffix("[bot]")}
+    return {"login": user["login"].removesuffix("[bot]"), "__typename": user["type"]}
+
+
+def _first_id(comment):
+    return comment.get("in_reply_to_id", comment["id"])
+
+
+def _edited_at(record):
+    return record["updated_at"] if record["updated_at"] != record["created_at"] else None
 
 
 class GitHub:
@@ -55,9 +68,12 @@ class GitHub:
         self._ids = count(3_000_000_000)  # past 32 bits, as real ids are
         self.bare, self._authors_clone = world.folder / "github.git", world.folder / "authors-clone"
         self.title, self.body, self.state = "A change", None, "open"
-        self.viewer, self.author = "reviewer", "author"
+        self.viewer, self.author, self.base = "reviewer", "author", "main"
+        self.writers = {"reviewer", "maintainer"}  # who has write permission
         self.page_size, self.may_resolve = 100, True
         self.reviews, self.comments, self.resolved = [], [], set()
+        self.conversation = []  # the comments that are in no thread
+        self._changed = {}  # the paths that differ, for each pair of commits
         self.issue = {"html_url": self.issue_url, "title": "Safe division", "body": None}  # issue 9
         self.issue_changes = []  # each is a mutation's name and its input
         self.requests = []  # each is a method, a path and what was sent
@@ -93,23 +109,47 @@ class GitHub:
 
     @property
     def threads(self):
-        """Each is a list of comments."""
-        firsts = [comment for comment in self.comments if "in_reply_to_id" not in comment]
-        return [[it for it in self.comments if first["id"] in (it["id"], it.get("in_reply_to_id"))] for first in firsts]
+        """Each is a list of comments. A thread outlives its first comment."""
+        by_first = {}
+        for comment in self.comments:
+            by_first.setdefault(comment.get("in_reply_to_id", comment["id"]), []).append(comment)
+        return list(by_first.values())
+
+    def _now(self):
+        """A second later at each call."""
+        return (datetime(2025, 1, 1, tzinfo=UTC) + timedelta(seconds=next(self._ids) % 10**6)).isoformat()
+
+    def _new(self, user, association):
+        now = self._now()
+        times = {"created_at": now, "updated_at": now}
+        return {"id": next(self._ids), "user": _user(user), "author_association": association, **times}
 
     def comment(self, fields, user, association="MEMBER"):
-        made = {"id": next(self._ids), "user": {"login": user}, "author_association": association}
-        self.comments.append({"side": "RIGHT", "original_commit_id": self.head} | fields | made)
+        self.comments.append({"side": "RIGHT", "original_commit_id": self.head} | fields | self._new(user, association))
         return self.comments[-1]
 
-    def reply(self, first, body, user=None, association="CONTRIBUTOR"):
-        """In the thread of that first comment, and by default from the pull request's author."""
-        return self.comment(first | {"body": body, "in_reply_to_id": first["id"]}, user or self.author, association)
+    def reply(self, to, body, user=None, association="CONTRIBUTOR"):
+        """In the thread of that comment, and by default from the pull request's author."""
+        return self.comment(to | {"body": body, "in_reply_to_id": _first_id(to)}, user or self.author, association)
+
+    def say(self, body, user, association="CONTRIBUTOR"):
+        """In the conversation."""
+        self.conversation.append({"body": body} | self._new(user, association))
+        return self.conversation[-1]
+
+    def edit(self, comment_or_review, body):
+        comment_or_review.update(body=body, updated_at=self._now())
+
+    def resolve(self, comment):
+        self.resolved.add(f"PRRT_{_first_id(comment)}")
+
+    def is_resolved(self, comment):
+        return f"PRRT_{_first_id(comment)}" in self.resolved
 
     def add_review(self, body, user, state="COMMENTED", commit=None):
-        id = next(self._ids)
-        review = {"id": id, "state": state, "body": body, "commit_id": commit or self.head, "user": {"login": user}}
-        self.reviews.append(review | {"html_url": f"{self.url}#pullrequestreview-{id}"})
+        review = {"state": state, "body": body, "commit_id": commit or self.head} | self._new(user, "MEMBER")
+        url = f"{self.url}#pullrequestreview-{review['id']}"
+        self.reviews.append(review | {"html_url": url, "submitted_at": review["created_at"]})
         return self.reviews[-1]
 
     def answer(self, method, path, sent):
@@ -134,6 +174,10 @@ class GitHub:
                 return 200, {"sha": commit, "tree": {"sha": self._git("rev-parse", f"{commit}^{{tree}}")}}
             case "GET", "issues", "9":
                 return 200, self.issue
+            case "GET", "issues", "7", "comments":
+                return 200, self.conversation
+            case "GET", "collaborators", login, "permission":
+                return 200, {"permission": "write" if login in self.writers else "read"}
             case "GET", "pull":
                 return 200, self._pull_request()
             case "GET", "pull", "files":
@@ -144,8 +188,12 @@ class GitHub:
                 return self._review(sent)
             case "POST", "pull", "comments", id, "replies":
                 (first,) = (thread[0] for thread in self.threads if thread[0]["id"] == int(id))
-                return self._pending() or (201, self.reply(first, sent["body"], self.viewer, "MEMBER"))
+                return self._pending() or (201, self.reply(first, sent["body"], self.viewer, self._viewers_association))
         return 404, {"message": "Not Found"}
+
+    @property
+    def _viewers_association(self):
+        return "NONE" if self.viewer == ACTIONS else "MEMBER"
 
     def _git(self, *args):
         return self._world.git("--literal-pathspecs", *args, cwd=self.bare)
@@ -158,13 +206,13 @@ class GitHub:
             "title": self.title,
             "body": self.body,
             "html_url": self.url,
-            "user": {"login": self.author},
+            "user": _user(self.author),
             "head": {"sha": self.head, "ref": "feature", "repo": repository},
-            "base": {"sha": self._git("rev-parse", "main"), "ref": "main", "repo": repository},
+            "base": {"sha": self._git("rev-parse", self.base), "ref": self.base, "repo": repository},
         }
 
     def _files(self, commit):
-        diff = ("diff-tree", "-r", "-M", self._git("merge-base", "main", commit), commit)
+        diff = ("diff-tree", "-r", "-M", self._git("merge-base", self.base, commit), commit)
         words, files = iter(self._git(*diff, "--name-status", "-z").split("\0")[:-1]), []
         for status in words:
             paths = [next(words), next(words)] if status.startswith("R") else [next(words)]
@@ -194,7 +242,7 @@ class GitHub:
         states = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
         review = self.add_review(sent["body"], self.viewer, states.get(sent.get("event"), "PENDING"), commit)
         for comment in comments:
-            self.comment(comment | {"original_commit_id": commit}, self.viewer)
+            self.comment(comment | {"original_commit_id": commit}, self.viewer, self._viewers_association)
         return 200, review
 
     def _graphql(self, query, variables):
@@ -205,11 +253,18 @@ class GitHub:
             self.resolved.add(variables["thread"])
             return {"resolveReviewThread": {"thread": {"id": variables["thread"]}}}
         if "reviewThreads" in query:
-            threads = self._page([self._thread(thread) for thread in self.threads], variables.get("endCursor"))
+            head = self.head
+            threads = self._page([self._thread(thread, head) for thread in self.threads], variables.get("endCursor"))
             return {"repository": {"pullRequest": {"reviewThreads": threads}}}
+        if "reviews(" in query:
+            nodes = [
+                {"viewerDidAuthor": it["user"]["login"] == self.viewer, "lastEditedAt": _edited_at(it)}
+                for it in self.reviews
+            ]
+            return {"repository": {"pullRequest": {"reviews": self._page(nodes, variables.get("endCursor"))}}}
         if "PullRequestReviewThread" in query:
-            (thread,) = (it for it in self.threads if f"PRRT_{it[0]['id']}" == variables["thread"])
-            return {"node": self._thread(thread, variables["endCursor"])}
+            (thread,) = (it for it in self.threads if f"PRRT_{_first_id(it[0])}" == variables["thread"])
+            return {"node": self._thread(thread, self.head, variables["endCursor"])}
         if re.search(r"\bviewer\s*{", query):
             return {"viewer": {"login": self.viewer}}
         return self._about_issues(query, variables)
@@ -219,12 +274,15 @@ class GitHub:
         end = start + self.page_size
         return {"nodes": nodes[start:end], "pageInfo": {"hasNextPage": end < len(nodes), "endCursor": str(end)}}
 
-    def _thread(self, comments, cursor=None):
-        id = f"PRRT_{comments[0]['id']}"
+    def _thread(self, comments, head, cursor=None):
+        first = comments[0]
+        id = f"PRRT_{_first_id(first)}"
         nodes = [
             {
                 "fullDatabaseId": str(comment["id"]),
                 "body": comment["body"],
+                "createdAt": comment["created_at"],
+                "lastEditedAt": _edited_at(comment),
                 "author": _graphql_user(comment["user"]),
                 "authorAssociation": comment["author_association"],
                 "viewerDidAuthor": comment["user"]["login"] == self.viewer,
@@ -232,7 +290,18 @@ class GitHub:
             for comment in comments
         ]
         rights = {"viewerCanResolve": self.may_resolve, "viewerCanUnresolve": self.may_resolve}
-        return {"id": id, "isResolved": id in self.resolved, **rights, "comments": self._page(nodes, cursor)}
+        is_outdated = self._has_changed(first["original_commit_id"], head, first["path"])
+        place = {"path": first["path"], "diffSide": first["side"], "originalLine": first.get("line")}
+        if not is_outdated:
+            place |= {"line": first.get("line"), "startLine": first.get("start_line")}
+        state = {"isResolved": id in self.resolved, "isOutdated": is_outdated}
+        return {"id": id, **place, **state, **rights, "comments": self._page(nodes, cursor)}
+
+    def _has_changed(self, old, new, path):
+        """GitHub outdates a thread when its lines change. Here any change of its file does."""
+        if old != new and (old, new) not in self._changed:
+            self._changed[old, new] = self._git("diff-tree", "-r", "--name-only", "-z", old, new).split("\0")
+        return old != new and path in self._changed[old, new]
 
     def _about_issues(self, query, variables):
         if mutation := next((name for name in ("createIssue", "updateIssue") if name in query), None):

@@ -42,7 +42,7 @@ from ...core.usecases import (
     specs,
     start,
 )
-from ...core.usecases.post import prepare_post, send_post
+from ...core.usecases.post import Target, compose, send_post
 from ...core.usecases.proofs import prove
 from ...core.usecases.scope import Preview, Scope
 from ...core.views import ConsensusRun, PreparedReply, View
@@ -83,7 +83,8 @@ class SessionCommands:
         self.apply = bind(fixes.apply)
         self.save_reproduction = bind(fixes.save_reproduction)
         self.prove = bind(prove)
-        self.prepare_post = bind(prepare_post)
+        self.read_post_target = bind(Target)
+        self.compose_post = compose
         self.send_post = partial(send_post, store)
 
     def change_budget(self, typed: str) -> None:

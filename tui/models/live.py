@@ -102,3 +102,7 @@ def comment_field(place: Place) -> str:
 
 def instruction_field(finding_id: str) -> str:
     return f"hand {finding_id}"
+
+
+def reply_field(thread_id: str) -> str:
+    return f"reply {thread_id}"

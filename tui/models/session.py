@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...core import turn_control
@@ -11,6 +11,7 @@ from ...core.diff.changes import PatchSet
 from ...core.diff.patch_views import Context
 from ...core.errors import Refusal
 from ...core.model.draft import Draft, merge, merge_text
+from ...core.model.post_draft import PostDraft
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.model.source import Snapshot, Span
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Command = Callable[["SessionCommands"], Result]
 Patches = dict[Span, PatchSet]
+_PostEdit = Callable[[PostDraft], PostDraft]
 
 _SAVE_DELAY_SECONDS = 0.3
 
@@ -36,6 +38,7 @@ class SessionState(NamedTuple):
     view: View
     steps: list[Progress]  # the progress of the latest turn
     saved_draft: Draft
+    saved_post_draft: PostDraft
     patches: Patches  # the current round's diff
 
 
@@ -44,6 +47,8 @@ class SessionModel(LiveModel[SessionState]):
         super().__init__(store, _read_state(store, view, None))
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, so it may be a moment ahead of the store
+        self.post_draft = self.state.saved_post_draft  # likewise
+        self._unsaved_post_edits: list[_PostEdit] = []
         self.diff_view = DiffViewModel(store, view.id)
         self.edits = EditsWatch(store, view.session, on_change=self.notify)
         self._head_by_round: dict[int, str] = {}
@@ -62,6 +67,8 @@ class SessionModel(LiveModel[SessionState]):
     def _set_state(self, state: SessionState) -> None:
         self.draft = merge(self.state.saved_draft, self.draft, state.saved_draft)
         self.state = state
+        if not self._unsaved_post_edits:
+            self.post_draft = state.saved_post_draft
 
     async def load_patches(self, round: int) -> Patches:
         if round == self.session.round:
@@ -100,7 +107,17 @@ class SessionModel(LiveModel[SessionState]):
 
     @property
     def draft_is_saved(self) -> bool:
-        return self.draft == self.state.saved_draft
+        return self.draft == self.state.saved_draft and not self._unsaved_post_edits
+
+    def edit_post_draft(self, edit: _PostEdit) -> None:
+        """Edit the post's draft in memory. Call `save_draft` afterwards."""
+        self.post_draft = edit(self.post_draft)
+        self._unsaved_post_edits.append(edit)
+        self.notify()
+
+    def _save_post_edits(self, edits: list[_PostEdit]) -> PostDraft:
+        """Make the edits again on the stored draft, which another window may have changed."""
+        return personal.change_post_draft(self.store, self.id, partial(reduce, lambda draft, edit: edit(draft), edits))
 
     def edit_draft(self, draft: Draft) -> None:
         """Replace the draft in memory. Call `save_draft` afterwards."""
@@ -138,6 +155,12 @@ class SessionModel(LiveModel[SessionState]):
             return
         async with self._store_lock:
             while not self.draft_is_saved:
+                if edits := list(self._unsaved_post_edits):
+                    saved = await asyncio.to_thread(self._save_post_edits, edits)
+                    del self._unsaved_post_edits[: len(edits)]
+                    self._set_state(self.state._replace(saved_post_draft=saved))
+                    self.notify()
+                    continue
                 typed, based_on = self.draft, self.state.saved_draft
                 stored = await asyncio.to_thread(personal.save_draft, self.store, self.id, typed, based_on)
                 stored = stored or typed
@@ -147,7 +170,9 @@ class SessionModel(LiveModel[SessionState]):
 
     def save_draft_before_exit(self) -> None:
         """Save without the event loop, which may have stopped."""
-        if not self.draft_is_saved:
+        if self._unsaved_post_edits:
+            self._save_post_edits(self._unsaved_post_edits)
+        if self.draft != self.state.saved_draft:
             personal.save_draft(self.store, self.id, self.draft, self.state.saved_draft)
 
     # The reply
@@ -183,7 +208,7 @@ def _read_state(store: Store, view: View, before: SessionState | None) -> Sessio
         patches = _read_patches(store, view.id, session.round)
     steps = turn_control.progress(store, view.turn.id) if view.turn else []
     draft = personal.draft(store, view.id) or Draft(round=session.round)
-    return SessionState(view, steps, draft, patches)
+    return SessionState(view, steps, draft, personal.post_draft(store, view.id), patches)
 
 
 def _read_patches(store: Store, session_id: str, round: int) -> Patches:

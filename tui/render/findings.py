@@ -11,6 +11,7 @@ from ...core.diff.layout import Card
 from ...core.model import names
 from ...core.model.finding import DECISIONS, PERSON, Finding, Place, Role
 from ...core.model.job import QuestionJob
+from ...core.model.post_draft import FindingDraft
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import wording
@@ -20,7 +21,7 @@ from ...core.rules.flags import raised_flags
 from . import lines, markdown, proof, syntax
 from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 
-_FRAME = 5  # columns of a card that hold no text
+FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
 _DIALOG_WIDTH = 68
 MARK_SIGN = "■ "
@@ -35,6 +36,7 @@ class Activity(NamedTuple):
     running: frozenset[str] = frozenset()  # their reproductions are running
     marked: frozenset[str] = frozenset()  # the user's next move is made on them
     pending: Mapping[str, str] = {}  # a few words on a move that is queued, or with the proposer agent
+    for_the_post: Mapping[str, FindingDraft] = {}  # the user's edits of what is posted
 
 
 def card(
@@ -44,14 +46,14 @@ def card(
     finding, place = placed.finding, placed.place
     drafted = activity.drafted.get(finding.id)
     edited, is_running = finding.id in activity.edited, finding.id in activity.running
-    inner = width - _FRAME
+    inner = width - FRAME
     outdated = bool(place and place.outdated)
 
     remarks = wording.remarks(session, finding)
 
     facts = _origin(session, finding, theme)
     location = wording.location(finding)
-    if location and (outdated or not placed.in_diff):
+    if location and (outdated or not placed.in_diff or (finding.is_comment and finding.quoted_line_count > 1)):
         facts.append(inline((location, theme.muted)))
     if news := _news(session, finding, activity, theme):
         facts.insert(0, news)
@@ -84,12 +86,12 @@ def card(
         byline = inline(("Your draft", theme.accent), (" · not sent", theme.muted))
         rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
 
-    return _framed(rows, colour(session, finding, theme), width, theme)
+    return framed(rows, colour(session, finding, theme), width, theme)
 
 
 def question_card(job: QuestionJob, is_under_its_line: bool, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a question about a line, with its answer."""
-    inner = width - _FRAME
+    inner = width - FRAME
     where = "" if is_under_its_line else f" on {job.about}"
     asked = inline((names.title(job.author), theme.role["proposer"] + theme.bold), (f" asked{where}", theme.muted))
     rows = [*wrapped(asked, inner), *markdown.render(job.question, inner, theme, marks=True)]
@@ -101,10 +103,10 @@ def question_card(job: QuestionJob, is_under_its_line: bool, width: int, theme: 
             *wrapped(inline(reviewer, (" answered", theme.muted)), inner),
             *markdown.render(job.answer, inner, theme),
         ]
-    return _framed(rows, theme.faint, width, theme)
+    return framed(rows, theme.faint, width, theme)
 
 
-def _framed(rows: list[Line], bar: Style, width: int, theme: RenderTheme) -> list[Line]:
+def framed(rows: list[Line], bar: Style, width: int, theme: RenderTheme) -> list[Line]:
     """Put a card's lines on its background, with a bar of this style down their left side."""
     boxed = lines.indented(rows, "┃ ", bar)
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
@@ -128,7 +130,7 @@ def list_entry(session: Session, finding: Finding, activity: Activity, width: in
     if finding.is_comment:
         title = inline((f"{names.title(finding.raised_by)}: ", theme.role["proposer"])) + title
     elif wording.has_had_a_panel(session) and not finding.is_from_tests:
-        follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
+        follows_another = any(int(id[1:]) < finding.number for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title
     label = _label(session, finding, theme)
@@ -191,7 +193,7 @@ def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
 
 
 def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
-    return len(_thread(_last_exchange(wording.remarks(session, finding)), width - _FRAME, theme))
+    return len(_thread(_last_exchange(wording.remarks(session, finding)), width - FRAME, theme))
 
 
 def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
@@ -219,8 +221,13 @@ def _news(session: Session, finding: Finding, activity: Activity, theme: RenderT
     if pending := activity.pending.get(finding.id):
         return inline((f"… {pending}", theme.secondary))
     drafted = activity.drafted.get(finding.id)
-    if drafted is None or wording.state(session, finding) != "open":
+    if wording.state(session, finding) != "open":
         return Text()
+    if drafted is None:
+        edits = activity.for_the_post.get(finding.id, FindingDraft())
+        if edits.is_left_out:
+            return inline(("✎ left out", theme.muted))
+        return inline(("✎ edited to post", theme.primary)) if edits.text or edits.severity else Text()
     if drafted.disposition == "fixed":
         return inline(("✎ fixed", theme.good))
     return inline(("✎ needs a reason", theme.bad) if drafted.lacks_a_reason else ("✎ push back", theme.primary))
@@ -288,7 +295,7 @@ def _thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]
         else:
             style = theme.role[step.role]
         when = (f" · round {step.round}", theme.muted)
-        byline = inline((names.title(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        byline = inline((remark.name, style + theme.bold), (f" {remark.deed}", style), when)
         # An answer is written in Markdown. Any other note keeps every character that was typed.
         rows += _remark(byline, step.note, style, width, theme, marks=step.action != "answered")
     return rows

@@ -34,7 +34,8 @@ def answers(session: Session, responses: Sequence[Response], width: int, theme: 
             continue
         word, style = "unanswered", theme.warning
         if response:
-            word, style = ("fixed", theme.good) if response.disposition == "fixed" else ("push back", theme.primary)
+            word = response.disposition.replace("pushback", "push back")
+            style = theme.good if response.disposition == "fixed" else theme.primary
         label = f"{finding.id} {word}".ljust(_ANSWER_WIDTH)
         rows.append(_cut(inline((label, style), finding.title), width))
         if response and response.note.strip():

@@ -66,7 +66,7 @@ def verdict_colour(session: Session, theme: RenderTheme) -> Style:
 
 
 def state_colour(state: State, theme: RenderTheme) -> Style:
-    if state in (State.RUNNING, State.AWAITING_REVIEW):
+    if state in (State.RUNNING, State.AWAITING_REVIEW, State.AUTHORS_MOVE):
         return theme.secondary
     if state in (State.YOUR_MOVE, State.STALE):
         return theme.warning

@@ -1,97 +1,283 @@
-"""The screen that shows everything that would be posted on a pull request, and asks to post it.
+"""The screen on which the user chooses and edits what is posted on a pull request, beside a preview of exactly that.
 
 It is a full screen with its own confirmation key, so that a stray key can't count as a yes.
 """
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
 
 from ...core.errors import Refusal
+from ...core.model.finding import SEVERITIES, Finding
+from ...core.model.post_draft import PostDraft, ReviewEvent
+from ...core.rules import publishing
 from .. import actions
-from ..actions import Handler, Handlers
+from ..actions import Handler, Handlers, disabled
+from ..appearance import Appearance
+from ..dialogs import TextBox
+from ..draft_editor import DraftEditor
 from ..models.session import SessionModel
-from ..page import Page, Services
+from ..page import Services, SessionPage
 from ..render import lines
+from ..render import post as render
 from ..render.lines import Line, RenderTheme, inline, prose
-from ..widgets.rows import Rows
-from ..widgets.texts import Banner, Bar, TextPane
+from ..render.post import Entry
+from ..widgets.rows import BORDER_LINES, CursorMove, Listing, Position, Rows
+from ..widgets.texts import Bar, TextPane
 
 if TYPE_CHECKING:
-    from ...core.usecases.post import Post
+    from ...core.usecases.post import Post, Target
+
+Choice = TypeVar("Choice")
+_WithText = Callable[[PostDraft, str], PostDraft]  # puts a text into its place in the draft
 
 
-def _draw_text(place: str, markdown: str, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw the Markdown source, because rendering it could hide some of what is sent."""
-    heading = inline((f"── {place}", theme.accent))
-    return [*lines.wrapped(heading, width), *lines.wrapped(prose(markdown.strip()), width), []]
+class Checklist(Listing[Entry]):
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__(appearance, "checklist", "Checklist")
+        self._shown: tuple[Post, PostDraft] | None = None
+
+    def show(self, post: "Post", draft: PostDraft) -> None:
+        self._shown, self.listed = (post, draft), render.entries(post.target.session, draft)
+        self.cursor = Position(min(self.cursor.item, self.length - 1))
+        self.styles.height = self.length + BORDER_LINES
+        self.redraw()
+
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        return [render.entry_line(self.listed[index], *self._shown, width, theme)] if self._shown else []
 
 
-class PostScreen(Page):
-    def __init__(self, services: Services, model: SessionModel, on_posted: Callable[[int], None]) -> None:
-        """`on_posted` gets the round's number, once we know that the round is on the pull request."""
-        super().__init__(services)
-        self._model, self.session_id = model, model.id
-        self._on_posted = on_posted
+class PostScreen(SessionPage):
+    CSS_PATH = "../../styles/post.tcss"
+
+    def __init__(self, services: Services, model: SessionModel) -> None:
+        super().__init__(services, model)
+        self._target: Target | None = None
         self._post: Post | None = None
-        self._banner = Banner(self.appearance, self._cautions)
-        self._texts = TextPane(self.appearance, "post", "What would be posted")
+        self._previewed: PostDraft | None = None  # the edits that `_post` was composed from
+        self._problem: str | None = None  # why there is no post
+        self._writing: _WithText | None = None
+        self._editor = DraftEditor(self)
+        self._checklist = Checklist(self.appearance)
+        self._preview = TextPane(self.appearance, "post", "Preview")
+        self._box = TextBox("wording", "", on_edit=self._record_text)
 
     def list_panes(self) -> list[Rows]:
-        return [self._texts]
+        return [self._checklist, self._preview]
 
     def compose(self) -> ComposeResult:
-        self._banner.update()
+        self.panes.fit()
+        self.banner.update()
         yield Bar(self.appearance, "status", self._draw_status)
-        yield self._banner
-        yield self._texts
+        yield self.banner
+        yield Horizontal(Vertical(self._checklist, self._box, id="choices"), self._preview, id="panes")
         yield self.footer
 
     def on_mount(self) -> None:
-        self.panes.show(self._texts)
-        self.reads.start("prepare", self._prepare)
+        self.panes.show(self._checklist)
+        self.reads.start("compose", self._compose)
+
+    @property
+    def _draft(self) -> PostDraft:
+        return self.model.post_draft.brought_to(
+            self._target.session.round if self._target else self.model.session.round
+        )
+
+    # The preview, which follows every edit
+
+    def show(self) -> None:
+        if self._target and self._previewed != self._draft and not self.tasks.pending:
+            self.reads.start("compose", self._compose)
+        if self._post:
+            self._checklist.show(self._post, self._draft)
+
+    async def _compose(self) -> None:
+        while self.is_open and self._previewed != self._draft:
+            try:
+                target = self._target or await self.model.call_slow(lambda commands: commands.read_post_target())
+                self._target, draft = target, self._draft
+                self._previewed = None
+                self._post = await self.model.call_slow(lambda commands: commands.compose_post(target, draft))  # noqa: B023
+                self._previewed, self._problem = draft, None
+            except Refusal as refusal:
+                self._previewed, self._problem = self._draft, refusal.message
+            self._show_preview()
+
+    def _show_preview(self) -> None:
+        post, problem = self._post, self._problem
+        self.set_class(post is not None, "composed")
+        if problem or post is None:
+            self._preview.show(lambda width, theme: lines.wrapped(prose(problem or "", theme.warning), width))
+        elif post.is_empty:
+            text = f"Round {post.round} is already posted, so there is nothing to add."
+            self._preview.show(lambda width, theme: lines.wrapped(prose(text, theme.muted), width))
+        else:
+            self._preview.show(*(partial(render.text_lines, text.heading, text.markdown) for text in post.texts))
+        self._preview.set_titles(f"Preview: {post.summary}" if post and not problem else "Preview")
+        if post:
+            self._checklist.show(post, self._draft)
+        self._scroll_to_the_selected()
+        self.banner.update()
+        self.refresh_bars()
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.rows is self._checklist:
+            self._scroll_to_the_selected()
+            self.footer.refresh_if_changed()
+
+    def _scroll_to_the_selected(self) -> None:
+        entry, texts = self._checklist.selected, self._post.texts if self._post and not self._problem else []
+        number = next((number for number, text in enumerate(texts) if entry and text.about == entry.id), 0)
+        self._preview.top = Position(number)
+        self._preview.redraw()
 
     def _draw_status(self, width: int, theme: RenderTheme) -> Text:
         if self.tasks.pending:
             return inline(("Posting…", theme.secondary + theme.bold))
-        if self._post:
+        if self._post and not self._problem:
             return inline((f"Post on {self._post.pull_request.url}?", theme.bold))
-        return inline(("Asking GitHub…" if self.reads.pending else "Nothing was posted", theme.bold))
+        return inline(("Nothing was posted" if self._problem else "Asking GitHub…", theme.bold))
 
-    def _cautions(self, theme: RenderTheme) -> list[Text]:
-        return [inline((f"! {caution}", theme.warning)) for caution in self._post.cautions] if self._post else []
+    def notices(self, theme: RenderTheme) -> list[Text]:
+        post = self._post
+        obstacle = [inline((f"✗ {post.obstacle.message}", theme.bad))] if post and post.obstacle else []
+        return obstacle + [inline((f"! {caution}", theme.warning)) for caution in (post.cautions if post else [])]
 
-    async def _prepare(self) -> None:
-        try:
-            post = await self._model.call_slow(lambda commands: commands.prepare_post())
-        except Refusal as refusal:
-            message = refusal.message
-            self._texts.show(lambda width, theme: lines.wrapped(prose(message, theme.warning), width))
-            return
-        if post.is_empty:
-            self._finish(post, f"Round {post.round} is already posted, so there is nothing to add.")
-            return
-        self._post = post
-        self._banner.update()
-        self._texts.set_titles(f"What would be posted: {post.summary}")
-        self._texts.show(*(partial(_draw_text, place, markdown) for place, markdown in post.texts))
+    # Editing
+
+    def _edit(self, change: Callable[[PostDraft], PostDraft]) -> None:
+        round = self._draft.round
+        self._editor.change_post(lambda draft: change(draft.brought_to(round)))
 
     def own_handlers(self) -> Handlers:
-        why_not = None if self._post else "There is nothing to post yet."
-        return {actions.CONFIRM_POST: Handler(partial(self.tasks.start, "post", self._send), why_not)}
+        post, entry = self._post, self._checklist.selected
+        if post is None or entry is None or self.tasks.pending:
+            return {actions.CONFIRM_POST: disabled("There is nothing to post now.")}
+        event = _after(self._draft.event, get_args(ReviewEvent))
+        handlers = {
+            actions.CONFIRM_POST: Handler(partial(self.tasks.start, "post", self._send), self._why_not_yet(post)),
+            **dict.fromkeys(actions.in_groups("checklist"), disabled("That can't be done to this row.")),
+            actions.CHOOSE_EVENT: Handler(partial(self._edit, lambda draft: draft.with_changes(event=event))),
+        }
+        return handlers | self._row_handlers(post, entry, choose_event=handlers[actions.CHOOSE_EVENT])
+
+    def _row_handlers(self, post: "Post", entry: Entry, choose_event: Handler) -> Handlers:
+        draft = self._draft
+        if entry.kind == "event":
+            return {actions.REWORD: choose_event._replace(in_footer=False)}
+        if entry.kind == "summary":
+            write = partial(self._write, "Your summary", draft.summary, lambda it, text: it.with_changes(summary=text))
+            return {actions.REWORD: Handler(write, label="write")}
+        if entry.kind == "model_summary":
+            toggle = partial(self._edit, lambda it: it.with_changes(keeps_summary=not post.has_model_summary))
+            return {actions.LEAVE_OUT: Handler(toggle, label="" if post.has_model_summary else "keep")}
+        if entry.kind == "reply":
+            typed = draft.replies[entry.id].text if entry.id in draft.replies else ""
+            write = partial(self._write, "Your reply", typed, lambda it, text: it.with_reply_text(entry.id, text))
+            return {actions.REWORD: Handler(write, label="edit")}
+        finding = post.target.session.finding(entry.id)
+        assert finding
+        return self._finding_handlers(post, finding)
+
+    def _finding_handlers(self, post: "Post", finding: Finding) -> Handlers:
+        id, edits, fate = finding.id, self._draft.of(finding.id), post.fates[finding.id]
+
+        def setting(**fields: object) -> Callable[[], None]:
+            return partial(self._edit, lambda draft: draft.with_finding(id, **fields))
+
+        if edits.is_left_out:
+            return {actions.LEAVE_OUT: Handler(setting(is_left_out=False), label="put back")}
+        if not fate.is_sent:
+            return dict.fromkeys(actions.in_groups("checklist"), disabled(f"{id} is {fate.words}."))
+        handlers = {actions.LEAVE_OUT: Handler(setting(is_left_out=True))}
+        if fate.update is not None:  # the finding itself is on the pull request, so only the news is still ours to edit
+            write = partial(
+                self._write, f"Our reply on {id}", edits.update or fate.update, _wording(id, "update", fate.update)
+            )
+            return handlers | {actions.REWORD: Handler(write, None if fate.update else "There is no news to reword.")}
+        original, severity = publishing.text_to_reword(finding), _after(edits.severity or finding.severity, SEVERITIES)
+        title = f"{id}: the first line is its title"
+        handlers[actions.REWORD] = Handler(
+            partial(self._write, title, edits.text or original, _wording(id, "text", original)),
+            label="edit" if finding.is_comment else "",
+        )
+        handlers[actions.SEVERITY] = Handler(setting(severity=None if severity == finding.severity else severity))
+        if finding.has_a_replacement or finding.reproduction:
+            label = "with code" if edits.is_without_code else ""
+            handlers[actions.WITHOUT_CODE] = Handler(setting(is_without_code=not edits.is_without_code), label=label)
+        return handlers
+
+    def handlers(self) -> Handlers:
+        handlers = super().handlers()
+        handlers.pop(actions.CHOOSE, None)  # its key edits the row
+        if self._writing is None:
+            return handlers
+        return self._editor.while_writing(
+            handlers, self._box, partial(self._rewrite, self._writing), self._stop_writing
+        )
+
+    def _write(self, title: str, text: str, with_text: _WithText) -> None:
+        self._writing = with_text
+        self._box.fill(text)
+        self._box.border_title = Content(title)
+        self.add_class("writing")
+        self.set_focus(self._box, scroll_visible=False)
+
+    def _rewrite(self, with_text: _WithText, before: str, after: str) -> None:
+        if before != after:
+            if self._writing is with_text and self._box.text != after:  # the user's editor has saved it
+                self._box.fill(after)
+            self._edit(lambda draft: with_text(draft, after.strip()))
+
+    def _record_text(self) -> None:
+        if self._writing:
+            self._rewrite(self._writing, *self._box.take_edit())
+
+    def _stop_writing(self) -> None:
+        self._record_text()
+        self._writing = None
+        self.remove_class("writing")
+        self.panes.show(self._checklist)
+
+    def on_descendant_focus(self) -> None:
+        if self._writing and isinstance(self.focused, Rows):
+            self._stop_writing()
+
+    # Sending
+
+    def _why_not_yet(self, post: "Post") -> str | None:
+        if self._problem or post.obstacle:
+            return self._problem or (post.obstacle.message if post.obstacle else None)
+        if self._previewed != self._draft:
+            return "Nothing was sent: the preview was still being updated. Look it over, and press the key again."
+        return "There is nothing to post." if post.is_empty else None
 
     async def _send(self) -> None:
         post = self._post
         assert post
-        sent = await self._model.call_slow(lambda commands: commands.send_post(post))
-        self._finish(sent, f"Posted {sent.summary}.")
-
-    def _finish(self, post: "Post", message: str) -> None:
-        self._on_posted(post.round)
-        self.tell(f"{message} {post.url or post.pull_request.url}")
-        for caution in post.cautions:
+        await self.model.save_draft()
+        try:
+            sent = await self.model.call_slow(lambda commands: commands.send_post(post))
+        except Refusal:  # some of it may have arrived, or the pull request may have changed
+            self._target = self._previewed = None
+            self.reads.start("compose", self._compose)
+            raise
+        await self.model.refresh()
+        self.tell(f"Posted {sent.summary}. {sent.url or sent.pull_request.url}")
+        for caution in sent.cautions:
             self.warn(caution)
         self.leave()
+
+
+def _wording(finding_id: str, field: str, original: str) -> _WithText:
+    """Return what saves a finding's new words. Emptying the box, or leaving it as it was, keeps the original."""
+    return lambda draft, text: draft.with_finding(finding_id, **{field: "" if text == original.strip() else text})
+
+
+def _after(choice: Choice, choices: tuple[Choice, ...]) -> Choice:
+    return choices[(choices.index(choice) + 1) % len(choices)]

@@ -33,6 +33,7 @@ from ..render.moves import Prompt
 from ..selection import Selection
 from ..sharing_actions import SharingActions
 from ..tasks import in_background
+from ..thread_actions import ThreadActions
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Bar, Scratchpad, TurnLog
 
@@ -52,13 +53,13 @@ class ReviewScreen(SessionPage):
         self._answers = AnswerActions(self, self._code, self._selection)
         self._moves = MoveActions(self, self._code, self._selection)
         self._questions = QuestionActions(self, self._code.diff)
+        self._threads = ThreadActions(self, self._code.diff)
         self._overview = OverviewBrowser(self, self._code)
         self._staleness = StalenessWatch(model.store, model.session, self.banner.update)
         self._files: FileBrowser = FileBrowser(self, self._code)
         self._file_panes: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
         self._scratchpad = Scratchpad(self.appearance, model.session)
         self._progress = TurnLog(self.appearance)
-        self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
         return [
@@ -224,7 +225,16 @@ class ReviewScreen(SessionPage):
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
             notices.append(inline((f"! {warnings[-1]}{more}", theme.warning)))
-        return self._selection.notices(theme) + self._draft_notices(theme) + notices
+        return self._selection.notices(theme) + self._draft_notices(theme) + self._role_notices(theme) + notices
+
+    def _role_notices(self, theme: RenderTheme) -> list[Text]:
+        session, key = self.model.session, self.keymap.hint
+        if session.other_author is None or session.current.verdict is None or session.is_closed:
+            return []
+        text = f"You are reviewing {session.other_author}'s pull request. {key(actions.POST)} chooses what to post."
+        if session.is_posted and not self.model.post_draft.replies:
+            text = f"Posted. {key(actions.REPLY)} reviews what {session.other_author} has pushed or replied since."
+        return [inline((text, theme.primary))]
 
     def _draft_notices(self, theme: RenderTheme) -> list[Text]:
         view, draft = self.model.view, self.model.draft
@@ -273,7 +283,7 @@ class ReviewScreen(SessionPage):
         moves, navigation = self._moves.handlers(selected, is_on_a_finding), code.handlers()
         moves[actions.ASK] = self._questions.finding_handler(selected, in_footer=is_on_a_finding and not code.marked)
         reply = {actions.REPLY: self._reply_handler(possible), actions.NEXT_FINDING: navigation[actions.NEXT_FINDING]}
-        session = self._session_handlers(possible)
+        session, threads = self._session_handlers(possible), self._threads.handlers()
         rest = {
             actions.UNDO: self._undo_handler(in_footer=is_on_a_finding),
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
@@ -281,16 +291,20 @@ class ReviewScreen(SessionPage):
         }
         if is_on_a_finding and selected and selected.state == "open" and selected.id in self.model.draft.responses:
             rest[actions.NOTE] = self._answers.note_handler(selected)
+        elif reply_in_thread := self._threads.reply_handler():
+            session[actions.REPLY_IN_THREAD] = reply_in_thread
         else:
             rest[actions.COMMENT] = self._moves.comment_handler(code.diff, possible)
         if code.marked:
             own = answers | moves | marks | reply | session | rest
+        elif self.model.session.other_author:  # the user posts, rather than answers
+            own = session | moves | rest | threads | reply | answers | marks
         else:
             own = session | answers | reply | marks | moves | rest
         own = self._selection.scroll_first_if_off_screen(own)
         if about_this_line := self._questions.line_handler():
             own[actions.ASK] = about_this_line
-        own = self._overview.with_own_handlers(own | navigation | self._sharing.handlers(selected))
+        own = self._overview.with_own_handlers(own | navigation | threads | self._sharing.handlers(selected))
         return self._files.with_own_handlers(own)
 
     def _session_handlers(self, possible: NextActions) -> Handlers:
@@ -301,7 +315,7 @@ class ReviewScreen(SessionPage):
         extend = Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False)
         if model.view.budget_to_suggest:
             extend = Handler(self._ask_for_a_budget, why_not[NextAction.CLOSE], label="raise the budget")
-        is_posted = model.session.round in self._posted_rounds
+        is_posted = model.session.is_posted and not model.session.other_author
         return {
             actions.POST: Handler(self._post, guards.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
@@ -329,6 +343,8 @@ class ReviewScreen(SessionPage):
         turn, why_not = self.model.view.running, possible.why_not[NextAction.REPLY]
         if turn and turn.handed:
             return Handler(self._reply)
+        if self.model.draft.empty and self.model.session.other_author:
+            return Handler(self._reply, why_not, in_footer=self.model.session.is_posted, label="review what is new")
         if self.model.draft.empty:
             is_the_next_step = self.model.session.pull_request is not None or not self._code.unanswered
             return Handler(self._reply, why_not, in_footer=is_the_next_step)
@@ -364,7 +380,7 @@ class ReviewScreen(SessionPage):
     async def _post(self) -> None:
         from .post import PostScreen
 
-        await self.app.push_screen(PostScreen(self.services, self.model, self._posted_rounds.add))
+        await self.app.push_screen(PostScreen(self.services, self.model))
 
     async def _ask_for_a_budget(self) -> None:
         async def submit(typed: str, _: int) -> None:

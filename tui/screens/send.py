@@ -186,6 +186,8 @@ class SendDialog(SessionPage):
             if session.takes_another_head:
                 ref = clip(self.model.next_head or source_wording.head_ref(session.snapshot), _MAX_REF_CHARS)
                 where += f" This sends {ref}; {self.keymap.hint(actions.NAME_HEAD)} names another commit."
+            elif session.other_author:
+                where = f"This reads what {session.other_author} has pushed, and posts nothing."
             elif session.pull_request and not draft.responses:
                 where += " With no answers here, the threads' replies are sent."
             remarks.append(where)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -13,6 +14,7 @@ from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
 from ...core.diff.patch import RowKind
+from ...core.model.discussion import Thread
 from ...core.model.finding import Finding, Place, Side
 from ...core.model.job import QuestionJob
 from ...core.model.session import Session
@@ -20,9 +22,10 @@ from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import files, findings, lines, overview
+from ..render import files, findings, lines, overview, threads
 from ..render.files import PatchRenderer
 from ..render.lines import Line, RenderTheme
+from ..render.threads import ShownThread
 from .rows import Position, Rows
 
 _cached_renderer = lru_cache(maxsize=16)(PatchRenderer)  # a renderer remembers what it has lexed
@@ -46,7 +49,10 @@ class Diff(Rows):
         self._fold_file = fold_file
         self._questions: Sequence[QuestionJob] = []
         self._questions_by_index: dict[int, list[QuestionJob]] = {}
-        # Open findings start unfolded, and settled ones folded. The user has flipped these ids.
+        self._threads: Sequence[ShownThread] = []
+        self._threads_by_index: dict[int, list[ShownThread]] = {}
+        self._selection: tuple[int, int] | None = None  # the item where it began, and the cursor's
+        # Open findings and threads start unfolded, and settled ones folded. The user has flipped these ids.
         self._toggled: set[str] = set()
         # The place to return to when the user leaves the view of their own edits.
         self._before_my_edits: tuple[Layout, Position, int | None] | None = None
@@ -74,7 +80,8 @@ class Diff(Rows):
 
         self.top = Position(new.corresponding_index(top.item, old), top.line)
         self.cursor = Position(new.corresponding_index(cursor.item, old, self.side), cursor.line)
-        self.session, self.items = session, new
+        self.session, self.items, self._selection = session, new, None
+        self._place_threads()
         self._place_questions()
         if lines_above is not None:
             self.top = self._ruler.step(self.cursor, -lines_above)
@@ -99,11 +106,33 @@ class Diff(Rows):
                 self._questions_by_index.setdefault(index, []).append(job)
         self.redraw()
 
+    def show_threads(self, shown: Sequence[ShownThread]) -> None:
+        if shown != self._threads:
+            self._threads = shown
+            self._place_threads()
+            self.redraw()
+
+    def _place_threads(self) -> None:
+        """Put each thread under its finding or its line or, if that is not shown, under its file's heading."""
+        self._threads_by_index = {}
+        for shown in self._threads if self.items.round == self.session.round else ():
+            thread, index = shown.thread, None
+            if thread.findings:
+                index = self.items.index_of_finding(thread.findings[0])
+            elif section := self.items.section_at(thread.place):
+                index = (None if shown.is_outdated else self.items.index_of_place(thread.place)) or section.start
+            if index is not None:
+                self._threads_by_index.setdefault(index, []).append(shown)
+
     def handlers(self) -> Handlers:
-        why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."
+        can_fold = self.finding_at_cursor or self.is_on_heading or self._thread_under_the_cursor()
+        why_not = None if can_fold else "The cursor is on no finding or heading."
+        no_line = None if self.place_at_cursor else "A range starts on a line that this round reviewed."
         one_column = None if self.items.options.side_by_side else "The diff is not side by side."
         return {
             actions.FOLD: Handler(self._fold, why_not),
+            actions.SELECT_DOWN: Handler(partial(self._select, 1), no_line),
+            actions.SELECT_UP: Handler(partial(self._select, -1), no_line),
             actions.OLD_SIDE: Handler(partial(self._choose_side, "old"), one_column),
             actions.NEW_SIDE: Handler(partial(self._choose_side, "new"), one_column),
         } | super().handlers()
@@ -161,6 +190,54 @@ class Diff(Rows):
         return place
 
     @property
+    def selected_places(self) -> list[Place]:
+        """List the selected lines, or else the one under the cursor. A range with both sides means its new lines."""
+        first, last = sorted(self._selection or (self.cursor.item, self.cursor.item))
+        if not self.items.length or last >= self.items.length:
+            return []
+        places = [place for index in range(first, last + 1) if (place := self._place_of(self.items.item(index)))]
+        return [place for place in places if place.side == "new"] or places
+
+    def _select(self, step: int) -> None:
+        """Extend the selection to the next line of the hunk, past any findings."""
+        start = self._selection[0] if self._selection else self.cursor.item
+        index = self.items.nearest_shown(self.cursor.item + step, step)
+        while self.items.item(index).card:
+            index = self.items.nearest_shown(index + step, step)
+        if self._place_of(self.items.item(index)):
+            self._selection = start, index
+            self.redraw()
+            self.go(index)
+            self.report_move()
+
+    @property
+    def has_threads(self) -> bool:
+        return bool(self._threads_by_index)
+
+    def has_parts(self, index: int) -> bool:
+        return index in self._threads_by_index
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        """Return the thread under the cursor, or else that of the finding there."""
+        if shown := self._thread_under_the_cursor():
+            return shown.thread
+        finding, discussion = self.finding_at_cursor, self.session.discussion
+        return discussion.thread_of(finding.id) if finding and discussion else None
+
+    def _thread_under_the_cursor(self) -> ShownThread | None:
+        above = [shown for start, shown in self._thread_starts(self.cursor.item) if start <= self.cursor]
+        return above[-1] if above else None
+
+    def _thread_starts(self, index: int) -> list[tuple[Position, ShownThread]]:
+        """Find the first line of each of an item's threads, which are drawn last."""
+        starts, line = [], self.height_of(index) if index in self._threads_by_index else 0
+        for shown in reversed(self._threads_by_index.get(index, [])):
+            line -= len(self._draw_thread(shown, index, self.item_width, self.appearance.theme))
+            starts.append((Position(index, line), shown))
+        return starts[::-1]
+
+    @property
     def place_to_ask_about(self) -> Place | None:
         """Return the line under the cursor, unless it has a finding. On a hunk's header, return its first line."""
         item, place = self.item_at_cursor, self.place_at_cursor
@@ -208,9 +285,18 @@ class Diff(Rows):
             return lines.wrapped(lines.prose(text, theme.muted), width)
         item = self.items.item(index)
         drawn = self._draw_item(item, width, theme)
+        if self._selection and min(self._selection) <= index <= max(self._selection) and not item.card:
+            drawn = [list(Segment.apply_style(line, post_style=theme.selected)) for line in drawn]
         for job in self._questions_by_index.get(index, ()):
             drawn = drawn + findings.question_card(job, item.row != HEADING, width, theme)
+        for shown in self._threads_by_index.get(index, ()):
+            drawn = drawn + self._draw_thread(shown, index, width, theme)
         return drawn
+
+    def _draw_thread(self, shown: ShownThread, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        item = self.items.item(index)
+        is_unfolded = shown.thread.is_resolved == (shown.thread.id in self._toggled)
+        return threads.card(shown, bool(item.card) or item.row != HEADING, is_unfolded, width, theme)
 
     def _draw_item(self, item: Item, width: int, theme: RenderTheme) -> list[Line]:
         section, row, card = item
@@ -249,6 +335,9 @@ class Diff(Rows):
             yield index, findings.colour(self.session, finding, theme)
 
     def after_move(self) -> None:
+        if self._selection and self._selection[1] != self.cursor.item:
+            self._selection = None
+            self.redraw()
         items, file = self.items, self.file_at_cursor
         labels = [self.tab, *files.view_labels(self.session, items), self.title_suffix]
         subtitle = ""
@@ -326,6 +415,20 @@ class Diff(Rows):
         if index is not None:
             self.go(index, lines_above=1)
 
+    def next_thread(self, step: int) -> None:
+        """Go to the next or previous thread, wrapping around."""
+        indexes = sorted(self._threads_by_index, reverse=step < 0)
+        ahead = [index for index in indexes if (index - self.cursor.item) * step >= 0]
+        for number, index in enumerate([*ahead[:2], *indexes[:1]]):
+            starts = [start for start, _ in self._thread_starts(index)][::step]
+            if number < len(ahead[:2]):
+                starts = [start for start in starts if (start > self.cursor if step > 0 else start < self.cursor)]
+            if starts:
+                self.go(index, lines_above=self.lines_in_view // 3)
+                self._shift(0, starts[0])
+                self.report_move()
+                return
+
     def next_match(self, step: int) -> bool:
         """Go to the next match of the search, unfolding its file. Tell whether there was a match."""
         if not (self.search and self.items.length):
@@ -359,7 +462,12 @@ class Diff(Rows):
 
     def _fold(self) -> None:
         item = self.item_at_cursor
-        if finding := self.finding_at_cursor:
+        if shown := self._thread_under_the_cursor():
+            start = next(start for start, other in self._thread_starts(self.cursor.item) if other is shown)
+            self._toggled ^= {shown.thread.id}
+            self.redraw()
+            self._shift(0, start)
+        elif finding := self.finding_at_cursor:
             self._toggled ^= {finding.id}
             self.redraw()
             self.go(self.cursor.item)

@@ -89,6 +89,10 @@ class Rows(Widget, can_focus=True):
         """Return the index and style of each item that gets a dot on the scrollbar."""
         return ()
 
+    def has_parts(self, index: int) -> bool:
+        """Tell whether it matters to the screen on which of an item's lines the cursor is."""
+        return False
+
     def after_move(self) -> None:
         """React to any movement of the cursor or the view."""
 
@@ -233,7 +237,7 @@ class Rows(Widget, can_focus=True):
 
     def _shift(self, view_by: int, cursor_to: Position) -> None:
         """Scroll the view and move the cursor, as the user asked."""
-        item_before = self.cursor.item
+        before = self.cursor
         self.touched = True
         if view_by:
             self.top = self._ruler.step(self.first_in_view, view_by)
@@ -242,7 +246,7 @@ class Rows(Widget, can_focus=True):
             self.cursor = Position(cursor_to.item) if self.cursor_kind == "item" else cursor_to
             self._scroll_to_cursor()
         self.after_move()
-        if self.cursor.item != item_before:
+        if self.cursor.item != before.item or (self.cursor != before and self.has_parts(before.item)):
             self.report_move()
 
     def report_move(self, chosen: bool = False) -> None:

@@ -1,23 +1,21 @@
-"""The GitHub forge, reached through the user's own `gh`.
-
-The `Forge` methods come first, and the schemas of GitHub's answers follow them.
-"""
+"""The GitHub forge, reached through the user's own `gh`."""
 
 import os
 import re
+from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import AliasPath, ConfigDict, Field, StringConstraints
-from pydantic.alias_generators import to_camel
+from typing import Any, TypeVar
+from urllib.parse import quote
 
 from ...base.model import Model
 from ...base.text import clip
 from ...errors import Refusal
+from ...model.finding import Place
 from ...model.source import PullRequest
 from ...present.pull_request import InlineComment, PullRequestReview
-from ..forge import Issue, OwnReview, PullRequestState, ReviewThread, ThreadComment
-from . import gh
+from ..forge import Comment, Issue, OwnReview, PullRequestState, ReviewThread
+from . import gh, schemas
 from .gh import GitHubError
 
 _CURRENT_REPOSITORY = "{owner}/{repo}"  # gh fills these in from the remotes
@@ -25,23 +23,33 @@ _COLLABORATORS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _HOST = r"[A-Za-z0-9][A-Za-z0-9.-]*"
-_REPOSITORY = r"[A-Za-z0-9_][A-Za-z0-9_.-]*/\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*"
-_REPOSITORY_URL = rf"(?:https?://)?(?:www\.)?(?P<host>{_HOST})/(?P<repository>{_REPOSITORY})"
+_REPOSITORY_URL = rf"(?:https?://)?(?:www\.)?(?P<host>{_HOST})/(?P<repository>{schemas.REPOSITORY_NAME})"
 _PULL_REQUEST_URL = rf"{_REPOSITORY_URL}/pull/{_NUMBER}(?:[/?#]\S*|\.diff|\.patch)?"
 _ISSUE_URL = rf"{_REPOSITORY_URL}/issues/{_NUMBER}(?:[/?#]\S*)?"
 
 _PAGE_INFO = "pageInfo { hasNextPage endCursor }"
-_COMMENTS = f"nodes {{ fullDatabaseId body state author {{ login }} authorAssociation viewerDidAuthor }} {_PAGE_INFO}"
+_COMMENT = (
+    "fullDatabaseId body state createdAt lastEditedAt author { __typename login } authorAssociation viewerDidAuthor"
+)
+_COMMENTS = f"nodes {{ {_COMMENT} }} {_PAGE_INFO}"
+_THREAD = "id path line startLine originalLine diffSide isOutdated isResolved viewerCanResolve viewerCanUnresolve"
 _THREADS_QUERY = f"""query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {{
   repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{
     reviewThreads(first: 100, after: $endCursor) {{
-      nodes {{ id isResolved viewerCanResolve viewerCanUnresolve comments(first: 100) {{ {_COMMENTS} }} }} {_PAGE_INFO}
+      nodes {{ {_THREAD} comments(first: 100) {{ {_COMMENTS} }} }} {_PAGE_INFO}
     }}
+  }} }}
+}}"""
+_REVIEW_EDITS_QUERY = f"""query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {{
+  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{
+    reviews(first: 100, after: $endCursor) {{ nodes {{ viewerDidAuthor lastEditedAt }} {_PAGE_INFO} }}
   }} }}
 }}"""
 _COMMENTS_QUERY = f"""query($thread: ID!, $endCursor: String) {{
   node(id: $thread) {{ ... on PullRequestReviewThread {{ comments(first: 100, after: $endCursor) {{ {_COMMENTS} }} }} }}
 }}"""
+
+_Page = TypeVar("_Page", bound=schemas.Page)
 
 
 class GitHub:
@@ -50,6 +58,7 @@ class GitHub:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._logins: dict[str, str] = {}  # the user's, by host
 
     def _api(self, host: str) -> gh.Api:
         return gh.Api(host, self._folder)
@@ -61,6 +70,21 @@ class GitHub:
 
     def token(self, host: str) -> str:
         return gh.run(["auth", "token", f"--hostname={host}"], self._folder, host=host).stdout.strip()
+
+    def is_own_login(self, host: str, login: str) -> bool:
+        if host not in self._logins:
+            self._logins[host] = _own_login(self._api(host))
+        # GraphQL may leave out the suffix that REST gives an app's name.
+        return login in (self._logins[host], f"{self._logins[host]}[bot]")
+
+    def may_write(self, pull: PullRequest, login: str) -> bool:
+        path = f"repos/{pull.repository}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            return self._api(pull.host).get(schemas.Permission, path).permission in ("admin", "write")
+        except GitHubError as error:
+            if error.http_status not in (403, 404):  # only someone who can push may ask, and only about a user
+                raise
+            return False
 
     def git_config(self, host: str) -> list[str]:
         # Git tries the user's own credential helpers first.
@@ -93,7 +117,7 @@ class GitHub:
     def _read(self, host: str, repository: str, number: int) -> PullRequestState:
         api, path = self._api(host), f"repos/{repository}/pulls/{number}"
         try:
-            answer = api.get(_PullRequestJson, path)
+            answer = api.get(schemas.PullRequest, path)
         except GitHubError as error:
             if error.http_status != 404:
                 raise
@@ -114,13 +138,13 @@ class GitHub:
         )
 
     def patches(self, pull: PullRequest) -> dict[str, str]:
-        files = self._api(pull.host).get_all(_FileJson, f"{_path(pull)}/files")
+        files = self._api(pull.host).get_all(schemas.File, f"{_path(pull)}/files")
         return {file.filename: file.patch or "" for file in files}
 
     def commit_tree(self, pull: PullRequest, commit: str) -> str | None:
         path = f"repos/{pull.repository}/git/commits/{commit}"
         try:
-            return self._api(pull.host).get(_CommitJson, path).tree_id
+            return self._api(pull.host).get(schemas.Commit, path).tree_id
         except GitHubError as error:
             if error.http_status != 404:
                 raise
@@ -129,26 +153,29 @@ class GitHub:
     # Reviews
 
     def own_reviews(self, pull: PullRequest) -> list[OwnReview]:
-        api = self._api(pull.host)
-        reviews = api.get_all(_ReviewJson, f"{_path(pull)}/reviews")
-        logins = _own_logins(api) if reviews else []
         own = []
-        for review in reviews:
-            if review.user and review.user.login in logins:
+        for review in self._api(pull.host).get_all(schemas.Review, f"{_path(pull)}/reviews"):
+            if review.user and self.is_own_login(pull.host, review.user.login):
                 is_draft = review.state == "PENDING"
                 url = f"{pull.url}/files" if is_draft else review.html_url
-                own.append(OwnReview(review.body or "", url or pull.url, is_draft))
+                own.append(
+                    OwnReview(review.body or "", url or pull.url, is_draft, review.commit_id, review.submitted_at)
+                )
         return own
 
+    def last_edit_of_own_reviews(self, pull: PullRequest) -> datetime | None:
+        pages = _pages(self._api(pull.host), pull, schemas.ReviewEditPage, _REVIEW_EDITS_QUERY, "reviews")
+        own = (review for page in pages for review in page.nodes if review.viewer_did_author)
+        return max((review.last_edited_at for review in own if review.last_edited_at), default=None)
+
     def review_payload(self, review: PullRequestReview) -> dict[str, Any]:
-        # The event is never a verdict. Only a person may give one, and GitHub would refuse it
-        # on their own pull request.
+        event = review.event.upper().replace("-", "_")
         comments = [_comment_payload(comment) for comment in review.comments]
-        return {"commit_id": review.commit, "event": "COMMENT", "body": review.body, "comments": comments}
+        return {"commit_id": review.commit, "event": event, "body": review.body, "comments": comments}
 
     def create_review(self, pull: PullRequest, review: PullRequestReview) -> str:
         payload = self.review_payload(review)
-        created = self._api(pull.host).post(_ReviewJson, f"{_path(pull)}/reviews", payload)
+        created = self._api(pull.host).post(schemas.Review, f"{_path(pull)}/reviews", payload)
         return created.html_url or pull.url
 
     def comment_command(self, pull: PullRequest) -> str:
@@ -158,11 +185,42 @@ class GitHub:
 
     def threads(self, pull: PullRequest) -> list[ReviewThread]:
         api, threads = self._api(pull.host), []
-        for thread in _read_threads(api, pull):
+        pages = _pages(api, pull, schemas.ThreadPage, _THREADS_QUERY, "reviewThreads")
+        for thread in (thread for page in pages for thread in page.nodes):
             may_toggle = thread.viewer_can_unresolve if thread.is_resolved else thread.viewer_can_resolve
             if comments := _read_comments(api, thread):
-                threads.append(ReviewThread(thread.id, thread.is_resolved, may_toggle, comments))
+                place = Place(
+                    file=thread.path,
+                    line=thread.line or thread.original_line,
+                    side="old" if thread.diff_side == "LEFT" else "new",
+                    outdated=thread.is_outdated,
+                )
+                threads.append(
+                    ReviewThread(thread.id, place, thread.start_line, thread.is_resolved, may_toggle, comments)
+                )
         return threads
+
+    def conversation(self, pull: PullRequest) -> list[Comment]:
+        path = f"repos/{pull.repository}/issues/{pull.number}/comments"
+        try:
+            answers = self._api(pull.host).get_all(schemas.ConversationComment, path)
+        except GitHubError as error:
+            if error.http_status != 404:
+                raise
+            return []
+        return [
+            Comment(
+                id=answer.id,
+                body=answer.body or "",
+                author=answer.user.login if answer.user else None,
+                is_own=answer.user is not None and self.is_own_login(pull.host, answer.user.login),
+                is_by_collaborator=answer.author_association in _COLLABORATORS,
+                is_by_an_app=answer.user is not None and answer.user.type == "Bot",
+                at=answer.created_at,
+                edited_at=answer.updated_at if answer.updated_at != answer.created_at else None,
+            )
+            for answer in answers
+        ]
 
     def reply(self, pull: PullRequest, thread: ReviewThread, body: str) -> None:
         path = f"{_path(pull)}/comments/{thread.comments[0].id}/replies"
@@ -187,7 +245,7 @@ class GitHub:
             host, repository, number = self._current_host(), _CURRENT_REPOSITORY, int(reference[1:])
         api, path = self._api(host), f"repos/{repository}/issues/{number}"
         try:
-            answer = api.get(_IssueJson, path)
+            answer = api.get(schemas.Issue, path)
         except GitHubError as error:
             if error.http_status not in (404, 410):  # 410 is for a deleted issue
                 raise
@@ -228,15 +286,13 @@ def _not_found(api: gh.Api, path: str, repository: str, kind: str, number: int) 
     )
 
 
-def _own_logins(api: gh.Api) -> list[str]:
+def _own_login(api: gh.Api) -> str:
     try:
-        return [api.get(_UserJson, "user").login]
+        return api.get(schemas.User, "user").login
     except GitHubError as error:
         if error.http_status != 403:
             raise
-    # The token is an app's, as in Actions. GraphQL may leave out the suffix that REST gives its name.
-    login = api.graphql(_UserJson, "query { viewer { login } }", "data.viewer").login
-    return [login, f"{login}[bot]"]
+    return api.graphql(schemas.User, "query { viewer { login } }", "data.viewer").login  # an app's token, as in Actions
 
 
 def _comment_payload(comment: InlineComment) -> dict[str, Any]:
@@ -246,134 +302,39 @@ def _comment_payload(comment: InlineComment) -> dict[str, Any]:
     return {"path": anchor.path, **start, "line": anchor.last, "side": side, "body": comment.body}
 
 
-def _read_threads(api: gh.Api, pull: PullRequest) -> list["_ThreadJson"]:
+def _pages(api: gh.Api, pull: PullRequest, schema: type[_Page], query: str, field: str) -> Iterator[_Page]:
+    """Yield each page of a list that belongs to the pull request."""
     owner, _, name = pull.repository.partition("/")
-    path = "data.repository.pullRequest.reviewThreads"
-    threads, cursor = [], None
+    path, cursor = f"data.repository.pullRequest.{field}", None
     while True:
-        page = api.graphql(
-            _ThreadPageJson, _THREADS_QUERY, path, owner=owner, name=name, number=pull.number, endCursor=cursor
-        )
-        threads += page.nodes
+        page = api.graphql(schema, query, path, owner=owner, name=name, number=pull.number, endCursor=cursor)
+        yield page
         if not page.page_info.has_next_page:
-            return threads
+            return
         cursor = page.page_info.end_cursor
 
 
-def _read_comments(api: gh.Api, thread: "_ThreadJson") -> list[ThreadComment]:
+def _read_comments(api: gh.Api, thread: schemas.Thread) -> list[Comment]:
     """Return a thread's published comments. The first page of them came with the thread."""
     page = thread.comments
     comments = list(page.nodes)
     while page.page_info.has_next_page:
         cursor = page.page_info.end_cursor
-        page = api.graphql(_CommentPageJson, _COMMENTS_QUERY, "data.node.comments", thread=thread.id, endCursor=cursor)
+        page = api.graphql(
+            schemas.CommentPage, _COMMENTS_QUERY, "data.node.comments", thread=thread.id, endCursor=cursor
+        )
         comments += page.nodes
     return [
-        ThreadComment(
+        Comment(
             id=comment.full_database_id,
             body=comment.body,
             author=comment.author.login if comment.author else None,
             is_own=comment.viewer_did_author,
             is_by_collaborator=comment.author_association in _COLLABORATORS,
+            is_by_an_app=comment.author is not None and comment.author.type == "Bot",
+            at=comment.created_at,
+            edited_at=comment.last_edited_at,
         )
         for comment in comments
         if comment.state != "PENDING"
     ]
-
-
-# The schemas of GitHub's answers. A value that may reach a command line or a URL has a pattern.
-
-_ObjectId = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
-_RepositoryName = Annotated[str, StringConstraints(pattern=f"^{_REPOSITORY}$")]
-_BranchName = Annotated[str, StringConstraints(pattern=r"^[^-\x00-\x20\x7f~^:?*\[\\][^\x00-\x20\x7f~^:?*\[\\]*$")]
-_Url = Annotated[str, StringConstraints(pattern=r"^https?://[A-Za-z0-9][!-~]*$")]
-
-
-class _UserJson(Model):
-    login: str
-
-
-class _RepositoryJson(Model):
-    full_name: _RepositoryName
-    clone_url: _Url
-
-
-class _HeadJson(Model):
-    sha: _ObjectId
-    repo: _RepositoryJson | None = None
-
-
-class _BaseJson(Model):
-    sha: _ObjectId
-    ref: _BranchName
-    repo: _RepositoryJson
-
-
-class _PullRequestJson(Model):
-    html_url: _Url
-    state: str
-    title: str
-    body: str | None = None
-    user: _UserJson | None = None
-    head: _HeadJson
-    base: _BaseJson
-
-
-class _IssueJson(Model):
-    html_url: _Url
-    title: str
-    body: str | None = None
-
-
-class _FileJson(Model):
-    filename: str
-    patch: str | None = None  # a binary or very long file has none
-
-
-class _CommitJson(Model):
-    tree_id: _ObjectId = Field(validation_alias=AliasPath("tree", "sha"))
-
-
-class _ReviewJson(Model):
-    state: str
-    body: str | None = None
-    user: _UserJson | None = None
-    html_url: _Url | None = None
-
-
-class _GraphqlJson(Model):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class _PageInfoJson(_GraphqlJson):
-    has_next_page: bool = False
-    end_cursor: str | None = None
-
-
-class _PageJson(_GraphqlJson):
-    page_info: _PageInfoJson = Field(default_factory=_PageInfoJson)
-
-
-class _CommentJson(_GraphqlJson):
-    full_database_id: int
-    body: str
-    state: str = "SUBMITTED"  # or PENDING, in the user's own draft
-    author: _UserJson | None = None
-    author_association: str
-    viewer_did_author: bool
-
-
-class _CommentPageJson(_PageJson):
-    nodes: list[_CommentJson]
-
-
-class _ThreadJson(_GraphqlJson):
-    id: str
-    is_resolved: bool
-    viewer_can_resolve: bool
-    viewer_can_unresolve: bool = False
-    comments: _CommentPageJson
-
-
-class _ThreadPageJson(_PageJson):
-    nodes: list[_ThreadJson]

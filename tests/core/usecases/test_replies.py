@@ -1,5 +1,5 @@
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.present.pull_request import FindingMarker
+from review_negotiator.core.present.markers import FindingMarker
 from review_negotiator.core.usecases import export, queries, replies
 from tests.support import manual
 from tests.support.model_server import finding
@@ -56,7 +56,7 @@ def test_on_ones_own_pull_request_each_reply_is_taken_once_and_ours_never(world,
 
 def test_a_reply_with_a_pasted_marker_is_an_answer_and_does_not_stand_for_ours(world, github):
     id = posted(github)
-    github.reply(github.comments[0], FindingMarker(id, "F1", 99).line)
+    github.reply(github.comments[0], FindingMarker(session_id=id, finding="F1", entries=99).line)
     assert len(answers_taken(id)) == 1
     manual.review(id, rulings={"F1": "upheld"})
     assert len(post(id).replies) == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from review_negotiator.core.present.pull_request import FindingMarker, ReviewMarker
+from review_negotiator.core.present.markers import FindingMarker, ReviewMarker
 from tests.support.github import ACTIONS
 from tests.support.model_server import finding
 from tests.support.posting import objected, post, posted
@@ -70,8 +70,12 @@ def test_a_long_rate_limit_is_refused_with_its_length(world, github):
 
 def test_a_marker_that_someone_else_pasted_counts_for_nothing(world, github):
     id = objected()
-    github.add_review(ReviewMarker(id, 1, 0).line, "stranger")
-    github.comment({"path": "calc.py", "line": 2, "body": FindingMarker(id, "F1", 1).line}, "stranger", "NONE")
+    github.add_review(ReviewMarker(session_id=id, round=1, rulings=0).line, "stranger")
+    github.comment(
+        {"path": "calc.py", "line": 2, "body": FindingMarker(session_id=id, finding="F1", entries=1).line},
+        "stranger",
+        "NONE",
+    )
     assert len(post(id).review.comments) == 1
 
 

@@ -1,0 +1,103 @@
+"""What of a session may be shown on a pull request, and how a person's edits change that. The record stays as it is."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ..base import limits
+from ..base.text import clip
+from ..errors import Refusal
+from ..model.finding import Finding
+from ..model.post_draft import FindingDraft, PostDraft
+from ..model.session import Session
+from . import checklist, guards
+
+_TITLE_CHARS = 200
+
+
+def why_private(session: Session, finding: Finding, posted: Collection[str]) -> str | None:
+    """Say why a finding can't be posted. `posted` has the ids of those that are on the pull request already."""
+    if finding.id in posted:
+        return None
+    if session.waiver(finding) == "overruled":
+        return "overruled"
+    return "withdrawn" if finding.state == "withdrawn" else None
+
+
+def is_hidden(session: Session, finding: Finding, draft: PostDraft, posted: Collection[str]) -> bool:
+    return draft.of(finding.id).is_left_out or why_private(session, finding, posted) is not None
+
+
+def is_edited(session: Session, draft: PostDraft, posted: Collection[str]) -> bool:
+    """Tell whether the findings to post differ from the reviewer's, so that its verdict may not fit them."""
+    for finding in session.findings:
+        edits = draft.of(finding.id)
+        is_reworded = bool(edits.text or edits.severity) and not finding.is_comment
+        if is_reworded or is_hidden(session, finding, draft, posted):
+            return True
+    return False
+
+
+def keeps_summary(session: Session, draft: PostDraft, posted: Collection[str]) -> bool:
+    """Tell whether the model's summary is posted. It would repeat whatever the person has taken out or reworded."""
+    if draft.keeps_summary is not None:
+        return draft.keeps_summary
+    return not (draft.summary or is_edited(session, draft, posted))
+
+
+def edited_copy(session: Session, draft: PostDraft, posted: Collection[str]) -> Session:
+    """Return a copy without the findings that are private or left out, and with the others as they were edited."""
+    hidden = {finding.id for finding in session.findings if is_hidden(session, finding, draft, posted)}
+    copy = session.model_copy(deep=True)
+    for round in copy.rounds:
+        findings = [checklist.finding_for(session, requirement) for requirement in round.requirements]
+        pairs = zip(round.requirements, findings, strict=True)
+        round.requirements = [requirement for requirement, finding in pairs if not (finding and finding.id in hidden)]
+    copy.findings = [finding for finding in copy.findings if finding.id not in hidden]
+    for finding in copy.findings:
+        finding.same_place = [id for id in finding.same_place if id not in hidden]
+        _edit(finding, draft.of(finding.id))
+    return copy
+
+
+def _edit(finding: Finding, edits: FindingDraft) -> None:
+    finding.severity = edits.severity or finding.severity
+    if edits.text:
+        title, _, body = edits.text.strip().partition("\n")
+        finding.title, finding.suggestion = clip(title.strip(), _TITLE_CHARS), None
+        finding.body = body.strip() if finding.title == title.strip() else edits.text.strip()
+        finding.history[0].note = ""
+    if edits.is_without_code:
+        finding.replacement = finding.reproduction = finding.why_no_reproduction = None
+        finding.runs, finding.comparisons = [], {}
+
+
+def text_to_reword(finding: Finding) -> str:
+    """Return a finding's words in the form of `FindingDraft.text`."""
+    if finding.is_comment:  # its title is the start of its body
+        return finding.body
+    suggestion = f"\n\nSuggestion: {finding.suggestion}" if finding.suggestion else ""
+    return f"{finding.title}\n\n{finding.body}{suggestion}"
+
+
+class Choices(NamedTuple):
+    """The edits that can be given on the command line. Each default leaves the saved edit as it is."""
+
+    without: Sequence[str] = ()
+    included: Sequence[str] = ()
+    summary: str | None = None
+    keeps_summary: bool | None = None
+
+    def applied_to(self, session: Session, draft: PostDraft) -> PostDraft:
+        draft = draft.brought_to(session.round)
+        left_out = [guards.require_finding(session, id).id for id in self.without]
+        included = [guards.require_finding(session, id).id for id in self.included]
+        if both := [id for id in left_out if id in included]:
+            raise Refusal("bad_usage", f"{both[0]} can't be both left out and posted. Choose one.")
+        for id in (*left_out, *included):
+            draft = draft.with_finding(id, is_left_out=id in left_out)
+        if self.summary is not None:
+            limits.check_text("The summary", self.summary, limits.POSTED_CHARS)
+            draft = draft.with_changes(summary=self.summary.strip())
+        if self.keeps_summary is not None:
+            draft = draft.with_changes(keeps_summary=self.keeps_summary)
+        return draft

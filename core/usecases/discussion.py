@@ -1,0 +1,109 @@
+"""Reading a pull request for its session: who wrote it, its threads and its waivers."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .. import forges
+from ..base import clock
+from ..base.text import clip, count
+from ..errors import Refusal
+from ..forges.forge import Comment, Forge, ReviewThread
+from ..forges.posted import Posted, PostedFinding
+from ..forges.waivers import WaiverReader
+from ..model.discussion import Discussion, Remark, Thread
+from ..model.session import Session
+from ..model.source import PullRequest
+from ..present.markers import without_marker
+from ..rules import machine
+from ..rules.discussion import parse_command
+from ..rules.events import Hear
+from ..store import sessions
+from ..store.database import Store
+
+_REMARK_CHARS = 4_000  # of a comment that answers no finding. An answer is kept whole
+_REMARKS_IN_A_THREAD = 30
+_OTHER_THREADS = 500
+
+
+class Listener:
+    """What a pull request has on it now. The rest is asked of the forge only when it is needed, and only once."""
+
+    def __init__(self, forge: Forge, pull: PullRequest) -> None:
+        self._forge, self._pull = forge, pull
+        self._state = forge.read_pull_request(pull)
+        self.posted = Posted.read(forge, pull)
+        self._waivers = WaiverReader(forge, pull, self.posted)
+
+    @classmethod
+    def of(cls, session: Session) -> "Listener":
+        assert session.pull_request
+        return cls(forges.connect(Path(session.repo_root)), session.pull_request)
+
+    def event_for(self, session: Session, starts_the_session: bool = False) -> Hear:
+        own = self.posted.of(session)
+        threads = [self._thread(thread, own) for thread in self.posted.threads]
+        others = [thread for thread in threads if not thread.findings and thread.remarks]
+        waivers, ignored = self._waivers.read(session)
+        if unheard := self._count_unheard_replies(session, own):
+            ignored.append(f"Ignored {count(unheard, 'comment')} by neither the author nor a collaborator.")
+        discussion = Discussion(
+            author=self._state.author or "ghost",
+            is_users_own=self._forge.is_own_login(self._pull.host, self._state.author),
+            head=self._state.head,
+            threads=[thread for thread in threads if thread.findings] + others[-_OTHER_THREADS:],
+            ignored=ignored,
+            posted_findings=list(own),
+            posted_round=self.posted.last_round_of(session.session_id),
+            highest_number=self.posted.highest_number,
+        )
+        return Hear(discussion, waivers, clock.now(), starts_the_session)
+
+    def _is_by_a_participant(self, comment: Comment) -> bool:
+        return comment.author == self._state.author or comment.is_by_collaborator or self._waivers.may_waive(comment)
+
+    def _remarks_in(self, thread: ReviewThread) -> list[Comment]:
+        ours = {position for posted in self.posted.findings_in(thread) for position, _ in posted.in_thread}
+        return [comment for position, comment in enumerate(thread.comments) if position not in ours]
+
+    def _thread(self, thread: ReviewThread, own: dict[str, PostedFinding]) -> Thread:
+        findings = [id for id, posted in own.items() if posted.thread is thread]
+        remarks = []
+        # The reviewer is not told of a closed finding of ours, or an edited comment could talk it out of a fault.
+        is_of_another_review = not findings and bool(self.posted.findings_in(thread))
+        comments = thread.comments if is_of_another_review else self._remarks_in(thread)
+        for position, comment in enumerate(comments):
+            body = without_marker(comment.body) if comment.is_own else comment.body
+            is_heard = not (is_of_another_review or parse_command(comment.body)) and self._is_by_a_participant(comment)
+            is_an_answer = is_heard and bool(findings)
+            if is_an_answer or position == 0 or position >= len(comments) - _REMARKS_IN_A_THREAD:
+                body = body if is_an_answer else clip(body, _REMARK_CHARS)
+                remarks.append(
+                    Remark(id=comment.id, author=comment.author or "ghost", body=body, is_for_the_reviewer=is_heard)
+                )
+        return Thread(
+            id=thread.id, place=thread.place, is_resolved=thread.is_resolved, findings=findings, remarks=remarks
+        )
+
+    def _count_unheard_replies(self, session: Session, own: dict[str, PostedFinding]) -> int:
+        threads = (own[finding.id].thread for finding in session.unwaived_findings if finding.id in own)
+        replies = {comment.id: comment for thread in threads if thread for comment in self._remarks_in(thread)}
+        return sum(not (parse_command(it.body) or self._is_by_a_participant(it)) for it in replies.values())
+
+
+def refresh(store: Store, session: Session, listener: Listener | None = None) -> Session:
+    """Store what the session's pull request has on it now. Return the given session with that added."""
+    if session.pull_request is None or session.is_closed:
+        return session
+    event = (listener or Listener.of(session)).event_for(session)
+    heard = machine.apply(session, event)
+    if heard != session:
+        with store.writing() as db:
+            sessions.apply(db, session.session_id, event)
+    return heard
+
+
+def refresh_after_a_post(store: Store, session: Session, forge: Forge) -> None:
+    """Note what has been posted. The post stands even if this fails, and the next review reads it all again."""
+    if session.pull_request:
+        with suppress(Refusal):
+            refresh(store, session, Listener(forge, session.pull_request))

@@ -1,0 +1,177 @@
+"""Sending a post that a person has approved, and nothing of it twice."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ...base import ci, paths
+from ...errors import Refusal
+from ...forges.forge import ForgeError, ReviewThread
+from ...forges.posted import Posted
+from ...model.post_draft import PostDraft
+from ...present.pull_request import PullRequestReview
+from ...rules.seen import Seen
+from ...store.database import Store
+from .. import discussion, personal, queries
+from . import obstacles
+from .composing import compose
+from .post import Post, ThreadReply
+from .target import Target
+
+
+class Overtaken(Refusal):
+    """Another review was posted after the preview, so that other texts are now due."""
+
+    def __init__(self) -> None:
+        problem = "Another review was posted on the pull request just now, so nothing was sent."
+        super().__init__("invalid_transition", f"{problem} Post again, to add what that lacks.")
+
+
+def send_post(store: Store, approved: Post) -> Post:
+    """Send a post, and return what was sent. That is less than was approved if some has arrived in the meantime."""
+    approved.require_sendable()
+    target, session_id = approved.target, approved.target.session.session_id
+    if approved.is_empty:
+        return replace(approved, is_sent=True)
+    with _posting_lock():
+        Seen.of(target.session).require_unchanged(queries.get(store, session_id).session)
+        post = compose(target, approved.draft, _read_posted(target))
+        if not _contents(post) <= _contents(approved):
+            raise Overtaken
+        if review := post.review:
+            _require_same_head(post, review)
+            # A finding that joins a thread goes first, since the review's marker will say that it has been posted.
+            post = _send_replies(post, [reply for reply in post.replies if reply.is_a_new_finding])
+            post = _send_review(post, review)
+        try:
+            post = _send_replies(
+                post, [reply for reply in post.replies if not (post.review and reply.is_a_new_finding)]
+            )
+        except Refusal as refusal:
+            raise Refusal(refusal.code, f"{refusal.message} {_how_to_finish(target)}") from None
+    personal.change_post_draft(store, session_id, lambda draft: _without_what_was_sent(draft, approved))
+    discussion.refresh_after_a_post(store, queries.get(store, session_id).session, target.forge)
+    return replace(post, is_sent=True)
+
+
+def _contents(post: Post) -> set[tuple[str, str]]:
+    return {(text.about, text.markdown) for text in post.texts}
+
+
+def _how_to_finish(target: Target) -> str:
+    command = f"negotiator post {target.session.session_id}"
+    if target.pull_request != target.session.pull_request:
+        command += f" --pr {target.pull_request.url}"
+    step = "re-running the job" if ci.is_on_a_runner() else f"`{command}`"
+    return f"The review is posted, but not every reply: {step} adds the rest."
+
+
+def _without_what_was_sent(draft: PostDraft, sent: Post) -> PostDraft:
+    """Clear the person's words that have now been posted, but none that they have changed since."""
+    if draft.summary in ("", sent.draft.summary):
+        draft = draft.without_the_review()
+    for reply in sent.replies:
+        if reply.finding is None and draft.replies.get(reply.thread.id) == sent.draft.replies[reply.thread.id]:
+            draft = draft.without_reply(reply.thread.id)
+    for id, fate in sent.fates.items():
+        if fate.is_sent and draft.of(id).update and draft.of(id).update == sent.draft.of(id).update:
+            draft = draft.with_finding(id, update="")
+    return draft
+
+
+@contextmanager
+def _posting_lock() -> Iterator[None]:
+    """Let one post be sent at a time, or two could both find the review missing and add it.
+
+    The forge's client inherits the lock, so it is still held if we are killed during a request.
+    """
+    try:
+        lock = (paths.folder() / "post.lock").open("w")
+    except OSError as error:
+        raise paths.state_folder_error(error.strerror) from None
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        os.set_inheritable(lock.fileno(), True)
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)
+
+
+def _read_posted(target: Target) -> Posted:
+    posted = Posted.read(target.forge, target.pull_request)
+    if posted.draft_url:
+        raise obstacles.pending_review(target, posted.draft_url)
+    return posted
+
+
+def _send_review(post: Post, review: PullRequestReview) -> Post:
+    """Send the review, and return the post with the review as it was sent.
+
+    If the review is rejected, send it once more with every finding in its body. One comment that
+    the forge can't place fails the whole review, and the error does not say which.
+    """
+    try:
+        return replace(post, url=_create_review(post, review))
+    except ForgeError as error:
+        if not error.may_be_bad_content:
+            raise
+        rejection = f"{post.target.forge.name} answered {error.http_status} to the inline comments"
+    _require_same_head(post, review)
+    if review.comments:
+        post = post.with_caution(f"{rejection}, so the findings are in the body.")
+    fallback = review._replace(body=review.fallback_body, comments=[])
+    return replace(post, review=fallback, url=_create_review(post, fallback))
+
+
+def _require_same_head(post: Post, review: PullRequestReview) -> None:
+    if post.target.forge.read_pull_request(post.pull_request).head != review.commit:
+        problem = f"#{post.pull_request.number} was pushed to just now, so nothing was posted."
+        advice = "The job for its new head reviews that." if ci.is_on_a_runner() else "Run `post` again."
+        raise Refusal("head_moved", f"{problem} {advice}")
+
+
+def _create_review(post: Post, review: PullRequestReview) -> str:
+    try:
+        return post.target.forge.create_review(post.pull_request, review)
+    except ForgeError as error:
+        try:
+            posted = _read_posted(post.target)
+        except ForgeError:
+            # A ForgeError would make the caller send the fallback, which could be a second review.
+            step = "Re-run the job" if ci.is_on_a_runner() else "Run `post` again"
+            advice = f"Can't tell whether the review arrived. {step}: it adds only what is missing."
+            raise Refusal(error.code, f"{error.message} {advice}") from None
+        for _, latest in posted.reviews_by(review.marker.session_id)[-1:]:
+            if latest.body.startswith(review.marker.line):
+                return latest.url  # the review arrived despite the error
+        raise
+
+
+def _send_replies(post: Post, replies: list[ThreadReply]) -> Post:
+    left_open = []
+    for reply in replies:
+        # The reply goes last, because its marker says that we are done with the thread. If a
+        # person resolves or reopens the thread after that, posting again leaves it so.
+        if reply.settles is not None and not _try_to_set_resolved(post, reply.thread, reply.settles) and reply.settles:
+            left_open.append(str(reply.finding))
+        post.target.forge.reply(post.pull_request, reply.thread, reply.body)
+    if left_open:
+        names = ", ".join(left_open)
+        return post.with_caution(f"{post.target.forge.name} did not let this login resolve the threads of {names}.")
+    return post
+
+
+def _try_to_set_resolved(post: Post, thread: ReviewThread, is_resolved: bool) -> bool:
+    """Resolve or reopen a thread, and tell whether that worked. It takes more rights than a reply."""
+    if thread.is_resolved == is_resolved:
+        return True
+    if not thread.may_toggle:
+        return False
+    try:
+        post.target.forge.set_resolved(post.pull_request, thread, is_resolved)
+    except ForgeError:
+        return False
+    return True
