@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
+from rich.style import Style
 from rich.text import Text
 
 from ...core.base.text import flattened
@@ -40,9 +41,7 @@ def entry_line(entry: Entry, post: "Post", draft: PostDraft, width: int, theme: 
         text = inline(flattened(draft.summary)) if draft.summary else inline(("none of your own", theme.muted))
         return lines.justified_line(_label("Summary", theme) + text, Text(), width)
     if entry.kind == "model_summary":
-        name = inline(
-            (f"{wording.reviewers(session)}'s summary", theme.plain if post.has_model_summary else theme.muted)
-        )
+        name = inline((f"{wording.reviewers(session)}'s summary", Style() if post.has_model_summary else theme.muted))
         fate = inline(("in the body" if post.has_model_summary else "left out", theme.muted))
         return lines.justified_line(_box(post.has_model_summary, theme) + name, fate, width)
     if entry.kind == "reply":
@@ -57,15 +56,12 @@ def entry_line(entry: Entry, post: "Post", draft: PostDraft, width: int, theme: 
 def _finding_line(finding: Finding, post: "Post", draft: PostDraft, width: int, theme: RenderTheme) -> Line:
     edits, fate = draft.of(finding.id), post.fates[finding.id]
     severity = edits.severity or finding.severity
-    box = _box(fate.is_sent, theme) if fate.is_sent or edits.is_left_out else Text(" ·  ", theme.muted)
+    box = _box(fate.is_sent, theme) if fate.is_sent or edits.is_left_out else inline((" ·  ", theme.muted))
     label = (f"{finding.id} {severity} ".ljust(_LABEL_WIDTH), theme.severity[severity] if fate.is_sent else theme.muted)
     is_edited = edits.text or edits.severity or edits.update or edits.is_without_code
     title = edits.text.strip().partition("\n")[0] or finding.title
-    text = inline(
-        label, ("✎ " if is_edited else "", theme.accent), (title, theme.plain if fate.is_sent else theme.muted)
-    )
-    words = lines.path_end(fate.words, width // 2)
-    return lines.justified_line(box + text, inline((words, theme.muted)), width)
+    text = inline(label, ("✎ " if is_edited else "", theme.accent), (title, Style() if fate.is_sent else theme.muted))
+    return lines.justified_line(box + text, inline((fate.words, theme.muted)), width)
 
 
 def _label(text: str, theme: RenderTheme) -> Text:
@@ -73,7 +69,7 @@ def _label(text: str, theme: RenderTheme) -> Text:
 
 
 def _box(is_ticked: bool, theme: RenderTheme) -> Text:
-    return Text("[x] ", theme.good) if is_ticked else Text("[ ] ", theme.muted)
+    return inline(("[x] ", theme.good) if is_ticked else ("[ ] ", theme.muted))
 
 
 def _events(chosen: ReviewEvent, theme: RenderTheme) -> Text:

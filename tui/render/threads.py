@@ -37,9 +37,7 @@ def card(shown: ShownThread, is_in_place: bool, is_unfolded: bool, width: int, t
     if thread.is_resolved:
         facts.append("resolved")
     title = f"New in {thread.findings[0]}'s thread" if thread.findings else "Thread"
-    heading = lines.dotted(
-        [inline((title, theme.secondary)), *(inline((it, theme.muted)) for it in facts)], theme.faint
-    )
+    heading = lines.dotted([inline((title, theme.muted)), *(inline((it, theme.muted)) for it in facts)], theme.faint)
     if is_unfolded or not shown.remarks:
         rows = wrapped(heading, inner)
         for remark in shown.remarks:
@@ -52,4 +50,4 @@ def card(shown: ShownThread, is_in_place: bool, is_unfolded: bool, width: int, t
     if shown.reply:
         rows += wrapped(inline(("Your reply", theme.accent), (" · not posted", theme.muted)), inner)
         rows += lines.indented(markdown.render(shown.reply, inner - 2, theme, marks=True), "  ")
-    return findings.framed(rows, theme.faint if thread.is_resolved else theme.secondary, width, theme)
+    return findings.framed(rows, theme.faint if thread.is_resolved else theme.muted, width, theme)

@@ -80,7 +80,7 @@ class PostScreen(SessionPage):
 
     def on_mount(self) -> None:
         self.panes.show(self._checklist)
-        self.reads.start("compose", self._compose)
+        self.reads.start("prepare", self._prepare)
 
     @property
     def _draft(self) -> PostDraft:
@@ -92,11 +92,11 @@ class PostScreen(SessionPage):
 
     def show(self) -> None:
         if self._target and self._previewed != self._draft and not self.tasks.pending:
-            self.reads.start("compose", self._compose)
+            self.reads.start("prepare", self._prepare)
         if self._post:
             self._checklist.show(self._post, self._draft)
 
-    async def _compose(self) -> None:
+    async def _prepare(self) -> None:
         while self.is_open and self._previewed != self._draft:
             try:
                 target = self._target or await self.model.call_slow(lambda commands: commands.read_post_target())
@@ -265,7 +265,7 @@ class PostScreen(SessionPage):
             sent = await self.model.call_slow(lambda commands: commands.send_post(post))
         except Refusal:  # some of it may have arrived, or the pull request may have changed
             self._target = self._previewed = None
-            self.reads.start("compose", self._compose)
+            self.reads.start("prepare", self._prepare)
             raise
         await self.model.refresh()
         self.tell(f"Posted {sent.summary}. {sent.url or sent.pull_request.url}")

@@ -86,11 +86,12 @@ class _Composer:
         details = {it.id: self._details(it) for it in public.findings if it.id not in self.threads}
         details = {id: text for id, text in details.items() if text}
         for comment in comments:
-            self.fates[comment.finding] = Fate(f"on {comment.anchor.name}", is_sent=True)
+            self.fates[comment.finding] = Fate("inline", is_sent=True)
 
         standing = Standing(public, None, overtaken=target.overtaken)
         is_edited = publishing.is_edited(target.session, draft, self.known)
-        headline = pull_request.headline(standing, is_the_reviewers_own=not is_edited and draft.event == "comment")
+        is_personal = is_edited or bool(draft.summary) or draft.event != "comment"
+        headline = pull_request.headline(standing, is_the_reviewers_own=not is_personal)
         next_step = pull_request.next_step(public) if ci.is_on_a_runner() and public.pull_request else None
         top, end = markdown.paragraphs([marker.line, self._own_words(draft.summary)]), inline(next_step or "")
         room = limits.ISSUE_CHARS - len(top) - len(end) - len("\n\n") * 2
@@ -159,13 +160,13 @@ class _Composer:
             if thread is None:
                 continue
             if finding.id not in self.known:
-                self.fates[finding.id] = Fate(f"joins the thread on {thread.place.name}", is_sent=True)
+                self.fates[finding.id] = Fate("joins a thread", is_sent=True)
                 yield ThreadReply(
                     thread, finding.id, self._first_comment(finding, None), settles=False, is_a_new_finding=True
                 )
             elif body := self._update(finding):
                 update = pull_request.remarks_to_reword(self._news(finding))
-                self.fates[finding.id] = Fate("a reply in its thread", is_sent=True, update=update)
+                self.fates[finding.id] = Fate("a reply", is_sent=True, update=update)
                 yield ThreadReply(thread, finding.id, body, self._is_settled(thread))
 
     def _update(self, finding: Finding) -> str | None:
@@ -201,7 +202,7 @@ class _Composer:
         session, fates = self.target.session, {}
         for finding in session.findings:
             if reason := publishing.why_private(session, finding, self.known):
-                fates[finding.id] = Fate(f"{reason}, so it stays private", is_hidden=True)
+                fates[finding.id] = Fate(f"{reason}, so private", is_hidden=True)
             elif self.draft.of(finding.id).is_left_out:
                 fates[finding.id] = Fate("left out", is_hidden=True)
             else:

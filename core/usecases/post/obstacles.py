@@ -49,12 +49,13 @@ def _require_a_possible_event(post: Post) -> None:
 
 
 def _require_room(post: Post) -> None:
-    bodies = [reply.body for reply in post.replies]
-    if post.review:
-        bodies += [post.review.body, *(comment.body for comment in post.review.comments)]
-    if any(len(body) > limits.ISSUE_CHARS for body in bodies):
-        problem = f"A text is longer than the {limits.ISSUE_CHARS:,} characters that {post.target.forge.name} takes."
-        raise Refusal("too_large", f"{problem} Shorten what you wrote, or leave its finding out.")
+    draft = post.draft
+    limits.check_text("Your summary", draft.summary, limits.POSTED_CHARS)
+    for reply in draft.replies.values():
+        limits.check_text("Your reply", reply.text, limits.POSTED_CHARS)
+    for id, edits in draft.findings.items():
+        if not edits.is_left_out:
+            limits.check_text(f"Your wording of {id}", edits.text + edits.update, limits.POSTED_CHARS)
 
 
 def _require_no_secret(post: Post, edited: Session) -> None:
