@@ -4,12 +4,12 @@ UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
 RUN := $(UV) run --locked --compile-bytecode
 
-.PHONY: demo test test-oldest test-toolchains lint format bench soak screenshots gh lazygit tig
+.PHONY: demo test test-oldest test-toolchains lint format bench soak screenshots actionlint gh lazygit tig
 
 demo: $(UV)
 	$(RUN) --no-dev negotiator demo $(ARGS)
 
-test: $(UV) $(AGENTS) gh
+test: $(UV) $(AGENTS) actionlint gh
 	$(RUN) pytest -n auto $(ARGS)
 
 test-oldest: $(UV) tests/agents/oldest/node_modules/.package-lock.json
@@ -38,7 +38,7 @@ format: $(UV)
 	$(RUN) ruff check --fix-only
 	$(RUN) ruff format
 
-gh lazygit tig: $(UV)
+actionlint gh lazygit tig: $(UV)
 	$(RUN) python -m tests.support.conda_forge $@
 
 $(UV):

@@ -77,8 +77,14 @@ def _sessions(world):
 
     replaced = answers("request_changes", findings=[finding(replacement="return a / b if b else None")])
     begin("commit", 10, replaced, "review", "--commit", "HEAD", "calc.py")
-    with scripted_github(world):
-        begin("pull_request", 10, objection, "review", "--pr", "7")
+    with scripted_github(world) as github:
+        github.comment({"path": "calc.py", "line": 1, "body": "Why these names?"}, "colleague")
+        id = begin("pull_request", 10, objection, "review", "--pr", "7")
+        assert world.run("post", id, "--yes").code == 0
+        github.reply(github.comments[-1], "Callers check.")
+        run(10, upheld, "reply", id)
+        github.reply(github.comments[-1], "/defer Later.", "maintainer")
+        run(10, upheld, "reply", id, "-d", "pushback", "-m", "Look again.")
 
     three = [finding(replacement="return a / b if b else None"), finding("No docstring", "minor"), finding("Slow")]
     id = begin("moves", 10, answers("request_changes", findings=three), "review")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).parents[2] / ".tools"
 VERSIONS = {
+    "actionlint": "1.7.12",
     "cmake": "4.4.3",
     "gh": "2.102.0",
     "go-nocgo": "1.26.3",

@@ -125,7 +125,8 @@ class GitHub:
         return {"id": next(self._ids), "user": _user(user), "author_association": association, **times}
 
     def comment(self, fields, user, association="MEMBER"):
-        self.comments.append({"side": "RIGHT", "original_commit_id": self.head} | fields | self._new(user, association))
+        usual = {"side": "RIGHT", "original_commit_id": fields.get("original_commit_id") or self.head}
+        self.comments.append(usual | fields | self._new(user, association))
         return self.comments[-1]
 
     def reply(self, to, body, user=None, association="CONTRIBUTOR"):

@@ -164,12 +164,12 @@ class PostScreen(SessionPage):
             **dict.fromkeys(actions.in_groups("checklist"), disabled("That can't be done to this row.")),
             actions.CHOOSE_EVENT: Handler(partial(self._edit, lambda draft: draft.with_changes(event=event))),
         }
-        return handlers | self._row_handlers(post, entry, choose_event=handlers[actions.CHOOSE_EVENT])
+        return handlers | self._row_handlers(post, entry)
 
-    def _row_handlers(self, post: "Post", entry: Entry, choose_event: Handler) -> Handlers:
+    def _row_handlers(self, post: "Post", entry: Entry) -> Handlers:
         draft = self._draft
-        if entry.kind == "event":
-            return {actions.REWORD: choose_event._replace(in_footer=False)}
+        if entry.kind == "event":  # the screen opens here, so a stray Enter must not turn a comment into an approval
+            return {actions.REWORD: disabled(f"{self.keymap.hint(actions.CHOOSE_EVENT)} changes the verdict.")}
         if entry.kind == "summary":
             write = partial(self._write, "Your summary", draft.summary, lambda it, text: it.with_changes(summary=text))
             return {actions.REWORD: Handler(write, label="write")}

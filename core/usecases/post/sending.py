@@ -11,6 +11,7 @@ from ...errors import Refusal
 from ...forges.forge import ForgeError, ReviewThread
 from ...forges.posted import Posted
 from ...model.post_draft import PostDraft
+from ...present.markers import without_marker
 from ...present.pull_request import PullRequestReview
 from ...rules.seen import Seen
 from ...store.database import Store
@@ -56,8 +57,13 @@ def send_post(store: Store, approved: Post) -> Post:
     return replace(post, is_sent=True)
 
 
-def _contents(post: Post) -> set[tuple[str, str]]:
-    return {(text.about, text.markdown) for text in post.texts}
+def _contents(post: Post) -> set[tuple[object, str]]:
+    """Return each text with where it goes. The markers are left out, since they may name another session's finding."""
+    texts: list[tuple[object, str]] = [(reply.thread.id, reply.body) for reply in post.replies]
+    if post.review:
+        texts.append((post.review.event, post.review.body))
+        texts += [(comment.anchor.name, comment.body) for comment in post.review.comments]
+    return {(place, without_marker(body)) for place, body in texts}
 
 
 def _how_to_finish(target: Target) -> str:

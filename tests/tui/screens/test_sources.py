@@ -56,6 +56,7 @@ async def test_a_reply_sends_the_commit_that_the_person_names(world):
 
 
 async def test_looking_over_a_reply_fetches_a_pull_request_once_while_the_keys_work(world, github):
+    github.viewer = github.author
     id = manual.objected(scope=Scope(pull_request="7"))
     pushed = github.push({"calc.py": FIXED})
     github.requests.clear()
@@ -64,4 +65,4 @@ async def test_looking_over_a_reply_fetches_a_pull_request_once_while_the_keys_w
             await screen.press("f", "ctrl+s", "ctrl+s", "m", *"Pushed.")
             await screen.sees("Fetching the pull request", "Pushed.", "Nothing was sent")
         await screen.sees(f"Commit: {pushed[:8]}")
-    assert len(reads_of_the_pull_request(github)) == 1
+    assert len(reads_of_the_pull_request(github)) == 2  # for its head, and for its threads

@@ -15,9 +15,15 @@ def withdrawn_in_round_two(github):
 
 
 def test_a_later_round_replies_resolves_what_is_settled_and_adds_what_is_new(world, github):
+    github.viewer = github.author
+    github.push({"new.py": "x = 1\n"})
     id = posted(github, finding(), DOCSTRING)
     manual.reply(id, pushback={"F1": "Callers check it.", "F2": "It is plain."})
-    manual.review(id, findings=[finding("Slow")], rulings={"F1": "upheld", "F2": "withdrawn"})
+    manual.review(
+        id,
+        findings=[finding("Slow", file="new.py", line=1, quote="x = 1")],
+        rulings={"F1": "upheld", "F2": "withdrawn"},
+    )
     post(id)
     (_, upheld), (first, withdrawn), (new,) = github.threads
     assert "Callers check it." in upheld["body"] and "F1 is upheld." in upheld["body"]
@@ -72,7 +78,7 @@ def test_a_ruling_made_after_its_round_was_posted_is_posted_once(world, github):
     post(id)
     assert post(id).is_empty and len(github.resolved) == 1
     (_, reply), (_, review) = github.comments, github.reviews
-    assert "We accept the risk." in reply["body"] and "We accept the risk." in review["body"]
+    assert "We accept the risk." in reply["body"] and "F1 overruled" in review["body"]
 
 
 def test_a_deferral_and_a_comment_made_after_posting_are_posted_and_a_question_is_not(world, github):

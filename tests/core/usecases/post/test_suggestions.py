@@ -21,4 +21,4 @@ def test_a_suggestion_covers_only_the_lines_that_change_and_never_a_deleted_row(
         ["    return 1\n"],
         ["    if not b:\n        return 0\n    return a / b\n"],
     ]
-    assert [place[2:] for place in places(github)] == [(None, 2), (None, 1), (2, 4), (None, 2)]
+    assert [place[2:] for place in places(github)] == [(None, 2), (1, 2), (2, 4), (None, 2)]

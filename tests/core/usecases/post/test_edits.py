@@ -1,0 +1,111 @@
+"""What a person leaves out, rewords and adds, and what stays private."""
+
+import pytest
+
+from review_negotiator.core.model.post_draft import PostDraft
+from review_negotiator.core.usecases import moves, personal
+from review_negotiator.core.usecases.post import prepare_post
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
+from tests.support.model_server import finding
+from tests.support.posting import all_posted, objected, post
+from tests.support.scope import refusal
+
+FALSE_ALARM = finding("A false alarm", "blocker", line=1, quote="def divide")
+
+
+def test_a_finding_that_was_overruled_or_withdrawn_stays_private_with_the_reason_and_the_summary(world, github):
+    id = manual.start(scope=Scope(pull_request="7"))
+    manual.review(id, findings=[FALSE_ALARM, finding(), finding("A second alarm")])
+    manual.reply(id, pushback={"F2": "A private doubt.", "F3": "A private objection."})
+    manual.review(id, summary="The alarm matters most.", rulings={"F2": "upheld", "F3": "withdrawn"})
+    moves.decide(world.store, id, "proposer", "A private reason.", "F1")
+    assert "The alarm matters most." in world.run("post", "--dry-run", "--keep-summary").out
+    post(id)
+    assert "## 1 finding open: 1 major" in github.reviews[0]["body"] and len(github.comments) == 1
+    assert not any(word in all_posted(github) for word in ("alarm", "private", "overruled"))
+    assert post(id).is_empty
+
+
+def test_a_ruling_that_was_taken_back_before_the_post_stays_private(world, github):
+    id = objected(finding(file=None, line=None, quote=None))
+    moves.decide(world.store, id, "proposer", "A private reason.", "F1")
+    moves.decide(world.store, id, "reviewer", "A private change of mind.", "F1")
+    post(id)
+    github.push({"new.py": "x = 1\n"})
+    manual.reply(id, disposition="revised")
+    manual.review(id, rulings={"F1": "upheld"})
+    post(id)
+    assert "F1 is upheld." in github.reviews[1]["body"] and "private" not in all_posted(github)
+
+
+def test_a_finding_stays_left_out_until_it_is_put_back(world, github):
+    objected(finding(), FALSE_ALARM)
+    assert "Not posted: F2 is left out." in world.run("post", "--without", "f2", stdin="y\n").err
+    assert not world.run("post", "--yes", "--json").json["posted"] and "alarm" not in all_posted(github)
+    world.run("post", "--with", "F2", "--yes")
+    assert ["alarm" in thread[0]["body"] for thread in github.threads] == [False, True]
+
+
+def test_an_inline_comment_does_not_repeat_what_github_shows(world, github):
+    (comment,) = prepare_post(world.store, objected()).texts[1:]
+    assert comment.markdown == "**F1 major: Division by zero**\n\n> It fails when b is 0."
+
+
+def test_an_approval_and_its_summary_are_sent_once_and_a_declined_one_never(world, github):
+    post(objected())
+    assert world.run("post", "--event", "approve", stdin="n\n").code == 2
+    assert not world.run("post", "--yes", "--json").json["posted"]
+    for _ in range(2):
+        sent = world.run("post", "--event", "APPROVE", "-F", "-", "--yes", stdin="\ufeffShip <it>.\r\n")
+    assert "already posted" in sent.err and [review["state"] for review in github.reviews] == ["COMMENTED", "APPROVED"]
+    assert "\n\nShip &lt;it&gt;.\n\n## 1 finding open" in github.reviews[1]["body"]
+
+
+@pytest.mark.parametrize("variable", ["CLAUDECODE", "GITHUB_ACTIONS"])
+def test_neither_an_agent_nor_a_job_can_approve(world, github, monkeypatch, variable):
+    id = manual.agreed(scope=Scope(pull_request="7"))
+    monkeypatch.setenv(variable, "1")
+    refused = refusal(post, id, None, PostDraft(round=1, event="approve"))
+    assert "Only a person can approve" in refused.message and github.reviews == []
+
+
+def test_a_verdict_on_ones_own_pull_request_is_refused_before_it_is_sent(world, github):
+    github.viewer = github.author
+    assert "is your own" in refusal(post, objected(), None, PostDraft(round=1, event="request-changes")).message
+    assert github.reviews == []
+
+
+def test_a_saved_approval_does_not_pass_on_to_the_next_round(world, github):
+    id = manual.agreed(scope=Scope(pull_request="7"))
+    personal.change_post_draft(world.store, id, lambda _: PostDraft(round=1, event="approve", summary="Thanks."))
+    github.push({"new.py": "x = 1\n"})
+    manual.reply(id)
+    manual.review(id, "approve")
+    review = prepare_post(world.store, id).review
+    assert review.event == "comment" and "Thanks." in review.body
+
+
+def test_a_reply_of_ones_own_that_arrived_before_a_failure_is_not_sent_again(world, github):
+    github.comment({"path": "calc.py", "line": 1, "body": "Why?"}, "colleague")
+    id = objected()
+    thread = post(id).target.posted.threads[0]
+    personal.change_post_draft(world.store, id, lambda draft: draft.with_reply_text(thread.id, "/overrule Habit."))
+    github.after_write = lambda: (502, {}, {})
+    assert refusal(post, id).code == "github_failed"
+    assert post(id).is_empty and len(github.threads[0]) == 2
+    assert github.threads[0][1]["body"].startswith("<!--")  # so it is never read as a command
+
+
+def test_a_comment_covers_its_range_unless_that_leaves_the_hunk(world, github):
+    lines = [f"line_{number} = 0\n" for number in range(1, 11)]
+    github.push({"long.py": "".join(lines)}, ref="refs/heads/main")
+    world.git("update-ref", "refs/pull/7/head", "main", cwd=github.bare)
+    github.push({"long.py": "".join(["line_1 = 1\n", *lines[1:]])})
+    id = manual.agreed(scope=Scope(pull_request="7"))
+    assert [
+        world.run("comment", f"long.py:{typed}", "-m", "Shorter?").code for typed in ("1-3", "3-6", "3-1", "9-11")
+    ] == [0, 0, 2, 2]
+    within, beyond = prepare_post(world.store, id).review.comments
+    assert (within.anchor.name, beyond.anchor.name) == ("long.py:1-3", "long.py:3")
+    assert "line_3" not in within.body and "line_6 = 0" in beyond.body

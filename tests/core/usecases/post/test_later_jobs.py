@@ -1,0 +1,239 @@
+"""Jobs in CI, each with an empty store, that continue one argument from what the pull request has."""
+
+import pytest
+
+from review_negotiator.core.present.markers import FindingMarker, ReviewMarker, without_marker
+from review_negotiator.core.prompts import build
+from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases.post import Overtaken, prepare_post, send_post
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
+from tests.support.github import ACTIONS
+from tests.support.model_server import finding
+from tests.support.posting import Job, all_posted, post, posted
+from tests.support.proving import provable
+from tests.support.store import current_store
+from tests.support.world import FIXED, finish
+
+DOCSTRING = finding("No docstring", line=1, quote="def divide")
+NO_PLACE = finding("No tests", file=None, line=None, quote=None)
+
+
+@pytest.fixture
+def job(world, github):
+    return lambda: Job(world, github)
+
+
+def forge(github, record, **changes):
+    """Edit the marker of one of our comments, or of each finding in one of our reviews."""
+    if marker := ReviewMarker.parse(record["body"]):
+        marker.findings = [listed.model_copy(update=changes) for listed in marker.findings]
+    else:
+        marker = FindingMarker.parse(record["body"]).model_copy(update=changes)
+    github.edit(record, f"{marker.line}\n\n{without_marker(record['body'])}")
+
+
+def test_findings_come_back_with_their_ids_and_without_a_script(github, job):
+    job().review(DOCSTRING, provable(), NO_PLACE).post()
+    github.push({"new.py": "x = 1\n"})
+    job().review(F1="withdrawn", F2="upheld", F3="upheld").post()
+    last = job().review(finding("A bad name", file="new.py", line=1, quote="x = 1"))
+    assert [(it.id, it.place and it.place.line, it.reproduction) for it in last.session.findings] == [
+        ("F2", 2, None),
+        ("F3", None, None),
+        ("F4", 1, None),
+    ]
+
+
+def test_running_a_job_again_posts_nothing(github, job):
+    job().review(finding(), NO_PLACE).post()
+    assert job().review(F1="upheld", F2="upheld").post().is_empty
+
+
+def test_a_reworded_duplicate_joins_the_thread_and_needs_a_waiver_of_its_own(github, job):
+    job().review(finding()).post()
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    github.push({"calc.py": "# Sums.\ndef divide(a, b):\n    return a / b\n"})
+    second = job().review(finding("A zero divisor is not handled", line=3, quote="a / b"))
+    second.post()
+    (thread,) = github.threads
+    assert "A zero divisor" in all_posted(github) and not github.is_resolved(thread[0]) and not second.gate().passed
+    assert job().blockers == [("F2", "major")]
+    github.reply(thread[0], "/defer The same.", "maintainer")
+    assert job().review().gate().passed
+
+
+def test_a_fault_that_comes_back_reopens_its_thread(github, job):
+    job().review(finding()).post()
+    github.push({"calc.py": FIXED})
+    job().review(F1="resolved").post()
+    github.push({"calc.py": "def divide(a, b):\n    return a / b\n"})
+    job().review(finding()).post()
+    assert [len(thread) for thread in github.threads] == [3] and not github.resolved and job().blockers
+
+
+def test_a_thread_that_a_person_resolved_is_no_waiver_and_the_reviewer_is_told(github, job):
+    job().review(finding()).post()
+    github.resolve(github.comments[0])
+    second = job()
+    assert "marked the threads of these findings as resolved: F1" in build._findings_on_the_pull_request(second.session)
+    second.review(F1="upheld").post()
+    assert not second.gate().passed and not github.resolved and len(github.threads) == 1
+
+
+def test_no_command_counts_but_an_unedited_one_from_another_person_who_may_write(github, job):
+    github.writers |= {"github-actions", "helper"}
+    job().review(finding()).post()
+    for login in ("stranger", github.author, ACTIONS, "helper[bot]"):
+        github.reply(github.comments[0], "/overrule It is fine.", login, "MEMBER")
+    for login in (github.author, "helper[bot]"):
+        github.say("/overrule F1 It is fine.", login, "MEMBER")
+    github.edit(github.reply(github.comments[0], "Fix it.", "maintainer"), "/overrule It is fine.")
+    second = job().review(F1="upheld")
+    failure = second.gate()
+    assert not failure.passed and "by author on F1: it takes write permission" in failure.message
+    assert "was edited" in failure.message and second.id not in failure.message
+
+
+def test_a_finding_with_no_thread_is_waived_in_the_conversation_but_not_before_it_is_posted(github, job):
+    github.say("/defer F1 In advance.", "maintainer")
+    job().review(NO_PLACE).post()
+    assert job().blockers == [("F1", "major")]
+    github.say("/defer F1 Tracked.", "maintainer")
+    assert job().review().gate().passed
+
+
+def test_a_waiver_ends_when_its_finding_is_posted_as_more_severe(github, job):
+    job().review(finding()).post()
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    github.push({"new.py": "x = 1\n"})
+    job().review(finding(severity="blocker")).post()
+    assert job().blockers == [("F1", "blocker")]
+
+
+@pytest.mark.parametrize("edited", ["comments", "reviews"])
+def test_one_edited_marker_neither_closes_a_finding_nor_makes_it_less_severe(github, job, edited):
+    job().review(finding()).post()
+    forge(github, getattr(github, edited)[0], is_closed=True, severity="nit")
+    assert job().blockers == [("F1", "major")]
+
+
+def test_a_marker_that_is_edited_after_a_waiver_does_not_pass_it_on(github, job):
+    job().review(DOCSTRING, finding()).post()
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    forge(github, github.comments[0], first_key=FindingMarker.parse(github.comments[1]["body"]).key)
+    assert ("F2", "major") in job().blockers
+
+
+def test_a_forged_marker_from_anyone_else_adds_and_removes_nothing(github, job):
+    job().review(finding()).post()
+    marker = FindingMarker.parse(github.comments[0]["body"])
+    closed = marker.model_copy(update={"is_closed": True})
+    github.reply(github.comments[0], closed.line, "maintainer")
+    github.add_review(ReviewMarker(session_id="x", round=1, rulings=0, findings=[closed]).line, "maintainer")
+    github.comment(
+        {"path": "calc.py", "line": 1, "body": marker.model_copy(update={"first_key": "x-F9"}).line}, "stranger"
+    )
+    assert job().blockers == [("F1", "major")]
+
+
+def test_a_thread_whose_marker_was_edited_away_is_still_used(github, job):
+    job().review(finding()).post()
+    github.edit(github.comments[0], without_marker(github.comments[0]["body"]))
+    github.push({"calc.py": FIXED})
+    job().review(F1="resolved").post()
+    assert [len(thread) for thread in github.threads] == [2] and github.resolved
+
+
+def test_a_deleted_comment_loses_no_finding_and_gets_one_new_thread(github, job):
+    job().review(finding()).post()
+    github.comments.clear()
+    github.push({"new.py": "x = 1\n"})
+    second = job().review(F1="upheld")
+    second.post()
+    assert not second.gate().passed and len(github.threads) == 1 and "Division by zero" in github.comments[0]["body"]
+
+
+def test_a_description_with_hostile_paths_is_only_text(github, job):
+    job().review(finding(), DOCSTRING).post()
+    for comment, path in zip(github.comments, ["../../etc/passwd", "/etc/passwd"], strict=True):
+        description = FindingMarker.parse(comment["body"]).description
+        forge(github, comment, description=description.model_copy(update={"file": path, "quote": "root"}))
+    assert [(it.id, it.place.excerpt) for it in job().session.blockers] == [("F1", []), ("F2", [])]
+
+
+def test_after_a_change_of_base_the_old_job_fails_and_a_new_one_keeps_the_threads(world, github, job):
+    github.push({"new.py": "x = 1\n"})
+    world.git("branch", "older", "main", cwd=github.bare)
+    world.git("update-ref", "refs/heads/main", "refs/pull/7/head~1", cwd=github.bare)
+    job().review(finding("A bad name", file="new.py", line=1, quote="x = 1")).post()
+    github.reply(github.comments[0], "/overrule It is fine.", "maintainer")
+    agreed = job().review()
+    agreed.post()
+    github.base = "older"
+    assert "pull request has changed" in agreed.gate().message
+    job().review(finding()).post()
+    assert [thread[0]["path"] for thread in github.threads] == ["new.py", "calc.py"]
+
+
+def test_findings_past_the_first_hundred_threads_and_the_first_thirty_comments_are_all_kept(github, job):
+    head = github.push({"long.py": "".join(f"x{number} = 0\n" for number in range(120))})
+    for number in range(110):
+        github.comment({"path": "long.py", "line": number + 1, "body": "Why?", "original_commit_id": head}, "colleague")
+    job().review(*(finding(f"Fault {n}", file="long.py", line=n + 1, quote=f"x{n} = 0") for n in range(40))).post()
+    github.reply(github.comments[-1], "/defer Later.", "maintainer")
+    github.push({"new.py": "x = 1\n"})
+    second = job().review()
+    second.post()
+    assert (len(second.blockers), len(github.threads), len(github.resolved)) == (39, 110 + 40, 1)
+
+
+def test_of_two_jobs_at_once_the_second_adds_only_what_the_first_lacked(github, job):
+    first, second = job().review(finding()), job().review(finding("In other words"), finding(), DOCSTRING)
+    prepared = prepare_post(current_store(), second.id)
+    first.post()
+    second.enter()
+    with pytest.raises(Overtaken):  # what was a new thread would now be a reply
+        send_post(current_store(), prepared)
+    second.post()
+    assert [len(thread) for thread in github.threads] == [2, 1] and len(job().blockers) == 3
+
+
+def test_a_job_that_is_killed_halfway_is_finished_by_the_next(world, github, job):
+    job().review(finding(), DOCSTRING).post()
+    github.push({"calc.py": FIXED})
+    job().review(F1="resolved", F2="withdrawn")
+    writes = []
+
+    def kill_it_after_the_first_reply():
+        writes.append(True)
+        if len(writes) == 3:
+            posting.kill()
+
+    github.after_write = kill_it_after_the_first_reply
+    posting = world.spawn("post", "--yes")
+    assert finish(posting).code < 0
+    last = job().review(F2="withdrawn")
+    last.post()
+    assert (len(github.reviews), [len(thread) for thread in github.threads], len(github.resolved)) == (2, [2, 2], 2)
+    assert last.gate().passed
+
+
+def test_our_own_posted_ruling_is_no_waiver_on_another_machine(world, github, job):
+    github.viewer = ACTIONS
+    id = posted(github)
+    moves.decide(world.store, id, "proposer", "It is fine.", "F1")
+    post(id)
+    assert job().blockers == [("F1", "major")]
+
+
+def test_a_new_session_on_the_same_machine_keeps_its_threads_and_its_waivers(world, github):
+    id = posted(github, finding(), DOCSTRING, finding("A nit", "nit", quote="pass"))
+    moves.decide(world.store, id, "proposer", "It is plain.", "F1")
+    heir = manual.review(manual.start(scope=Scope(pull_request="7")), rulings={"F2": "upheld"})
+    assert [(it.id, it.is_from_a_post) for it in sorted(heir.findings, key=lambda it: it.id)] == [
+        ("F2", False),
+        ("F3", True),
+    ]
+    post(heir.session_id)
+    assert len(github.threads) == 3
