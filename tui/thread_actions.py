@@ -6,6 +6,7 @@ from rich.text import Text
 
 from ..core.base.text import clip, flattened
 from ..core.model.discussion import Thread
+from ..core.model.post_draft import Words
 from . import actions
 from .actions import Handler, Handlers
 from .draft_editor import DraftEditor
@@ -49,7 +50,8 @@ class ThreadActions:
 
         async def submit(text: str, _: int) -> None:
             if text != shown:  # the dialog has one line, so an unchanged reply would lose its line breaks
-                self._editor.change_post(lambda draft: draft.with_reply_text(thread.id, text.strip()))
+                reply = Words.in_a_thread(self._model.session, text.strip(), thread.id)
+                self._editor.change_post(lambda draft: draft.with_reply(thread.id, reply))
             page.services.unsent.forget(self._model.id, field, text)
 
         last = [inline((f"{it.author}: ", theme.bold), clip(flattened(it.body), 200)) for it in thread.remarks[-1:]]

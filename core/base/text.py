@@ -1,6 +1,7 @@
 """Showing untrusted text safely, and formatting lists and numbers for people."""
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 
 # Control characters other than tab and newline, bidi controls, line separators and lone surrogates.
@@ -84,3 +85,8 @@ def with_line_ends(text: str) -> list[str]:
 
 def without_line_ends(text: str) -> list[str]:
     return [line.rstrip("\r\n") for line in with_line_ends(text)]
+
+
+def checksum(*facts: object) -> str:
+    """Return a short value that tells whether any of these has changed. It is no defence against forgery."""
+    return f"{zlib.crc32(', '.join(map(str, facts)).encode(errors='replace')):08x}"

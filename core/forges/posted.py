@@ -7,15 +7,18 @@ To make that hard, a finding is recorded twice, in the review and in its thread,
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import product
 
 from ..model.finding import SEVERITIES, Finding, Severity
 from ..model.session import Session
-from ..model.source import PullRequest
+from ..model.source import PullRequest, Snapshot
 from ..present.escaping import inline
-from ..present.markers import Description, FindingMarker, ReviewMarker
+from ..present.markers import Description, FindingMarker, ReviewMarker, words_in
 from ..quotes.evidence import significant_lines
 from .forge import Forge, OwnReview, ReviewThread
+
+HIGHEST_NUMBER = 99_999  # of a finding. A forged one above this could leave later findings no id that a marker takes
 
 
 @dataclass
@@ -59,11 +62,22 @@ class PostedFinding:
         markers = [marker for _, marker in self.in_thread] or self.markers
         return ([marker for marker in markers if marker.session_id == session_id] or markers)[-1]
 
-    def is_identical_to(self, finding: Finding) -> bool:
-        posted = self.description
-        if posted is None or posted.title != finding.title:
+    def stands_for(self, session: Session, finding: Finding) -> bool:
+        """Tell whether this is a finding of another session with the very same words, as when two jobs ran at once."""
+        if any((marker.session_id, marker.finding) == (session.session_id, finding.id) for marker in self.markers):
+            return True
+        posted, own = self.description, Description.of(finding)
+        if posted is None or not self.is_open:  # a fault that comes back is a new finding, which nobody has waived
             return False
-        return (posted.file, posted.quote) == (finding.current_file, finding.quote)
+        return (posted.file, posted.quote, posted.title, posted.body) == (own.file, own.quote, own.title, own.body)
+
+    def last_word_on(self, snapshot: Snapshot) -> FindingMarker | None:
+        """Return how the latest review of this very content and base listed it."""
+        markers = [marker for _, marker in self.in_reviews]
+        same = [
+            it for it in markers if (it.work_digest, it.base_commit) == (snapshot.work_digest, snapshot.base_commit)
+        ]
+        return same[-1] if same else None
 
 
 class Posted:
@@ -113,7 +127,15 @@ class Posted:
     @property
     def highest_number(self) -> int:
         markers = (marker for finding in self.findings.values() for marker in finding.markers)
-        return max((int(marker.finding.removeprefix("F")) for marker in markers), default=0)
+        numbers = (int(marker.finding.removeprefix("F")) for marker in markers)
+        return max((number for number in numbers if number <= HIGHEST_NUMBER), default=0)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Return the ids of the person's own texts that have been posted."""
+        comments = [comment for thread in self.threads for comment in thread.comments if comment.is_own]
+        bodies = [review.body for _, review in self.reviews] + [comment.body for comment in comments]
+        return {id for body in bodies for id in words_in(body)}
 
     # A session's findings
 
@@ -127,7 +149,7 @@ class Posted:
             if posted := unclaimed.pop(session.key_of(finding), None):
                 found[finding.id] = posted
         for finding in session.findings:
-            identical = (posted for posted in unclaimed.values() if posted.is_identical_to(finding))
+            identical = (posted for posted in unclaimed.values() if posted.stands_for(session, finding))
             if finding.id not in found and (posted := next(identical, None)):
                 found[finding.id] = unclaimed.pop(posted.key)
         return found
@@ -154,6 +176,12 @@ class Posted:
     def reviews_by(self, session_id: str) -> list[tuple[ReviewMarker, OwnReview]]:
         return [(marker, review) for marker, review in self.reviews if marker.session_id == session_id]
 
+    def reviews_of_the_round(self, session: Session, head: str) -> list[ReviewMarker]:
+        """List the reviews of a session's round or, if it has posted none at all, another session's of that commit."""
+        if own := self.reviews_by(session.session_id):
+            return [marker for marker, _ in own if marker.round == session.round]
+        return [marker for marker, review in self.reviews if review.commit == head and marker.verdict_checksum]
+
     def last_round_of(self, session_id: str) -> int:
         return max((marker.round for marker, _ in self.reviews_by(session_id)), default=0)
 
@@ -169,7 +197,7 @@ class Posted:
             if posted.progress > marker.progress:
                 return review.url
         for posted, review in self.reviews[-1:]:  # as when a job in CI is run again
-            if not own and (review.commit, posted.checksum) == (commit, marker.checksum):
+            if not own and (review.commit, posted.verdict_checksum) == (commit, marker.verdict_checksum):
                 return review.url
         return None
 

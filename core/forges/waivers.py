@@ -9,14 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..base.text import one_line, short_series
-from ..model.finding import Finding
+from ..model.finding import Finding, more_severe
 from ..model.session import Session
 from ..model.source import PullRequest
 from ..present.markers import FindingMarker
+from ..present.pull_request import entries
 from ..rules.discussion import Command, parse_command
 from ..rules.events import PostedWaiver
 from .forge import Comment, Forge, ReviewThread
-from .posted import Posted
+from .posted import Posted, PostedFinding
 
 _MOST_EXPLAINED = 5
 
@@ -39,26 +40,27 @@ class WaiverReader:
         """Return the waivers of the session's open findings, and a sentence for each command that does not count."""
         posted = self._posted.of(session)
         by_key = {posted[finding.id].key: finding for finding in session.open_findings if finding.id in posted}
-        waivers, ignored = [], []
+        waivers = []
+        refused: list[tuple[str | None, str]] = []  # with the finding's id, if that is clear
         for given in self._commands if by_key else ():
             comment, command = given.comment, given.command
             start = f"Ignored a command by {one_line(comment.author or 'ghost')}"
             if reason := _why_unclear(given):
-                if session.unwaived_findings:
-                    ignored.append(f"{start}: {reason}.")
+                refused.append((None, f"{start}: {reason}."))
                 continue
             for marker in given.in_view:
                 finding = by_key.get(marker.key)
                 if finding is None or (command.ids and marker.finding not in command.ids):
                     continue
-                reason = self._why_it_does_not_count(session, given, finding, marker)
-                if reason is None:
-                    severity, login = marker.severity or finding.severity, comment.author or ""
-                    waivers.append(
-                        PostedWaiver(finding.id, command.waiver, command.reason, severity, login, comment.id)
-                    )
+                if self._was_closed_since(given, marker):  # the fault has come back, which is not what they waived
+                    continue
+                if reason := self._why_it_does_not_count(session, given, finding, marker):
+                    refused.append((finding.id, f"{start} on {finding.id}: {reason}."))
                 else:
-                    ignored.append(f"{start} on {finding.id}: {reason}.")
+                    login = comment.author or ""
+                    waivers.append(PostedWaiver(finding.id, command.waiver, command.reason, login, comment.id))
+        standing = {finding.id for finding in session.unwaived_findings} - {waiver.finding for waiver in waivers}
+        ignored = [sentence for id, sentence in refused if id in standing or (id is None and standing)]
         return waivers, list(dict.fromkeys(ignored))[-_MOST_EXPLAINED:]
 
     def may_waive(self, comment: Comment) -> bool:
@@ -97,26 +99,46 @@ class WaiverReader:
             return "it takes write permission"
         if comment.edited_at:
             return "the comment was edited, which others can do too. Write it again"
-        edited_at = self._last_edit_of(marker.key, given.thread)
-        if edited_at and (comment.at is None or edited_at >= comment.at):
-            return "our post has been edited since, so it may now stand for another finding. Write it again"
+        if not self._is_as_it_was_read(given, self._posted.findings[marker.key]):
+            return "our post has changed since, so it may now stand for another finding. Write it again"
+        if _has_become_more_severe(session, finding, marker):
+            return "it has become more severe since. Write it again"
         if finding.is_from_tests and marker.work_digest != session.snapshot.work_digest:
-            return "it was about the tests of another commit. Write it again"
+            return "the tests have failed on other code since. Write it again"
         return None
 
-    def _last_edit_of(self, key: str, thread: ReviewThread | None) -> datetime | None:
-        """Return when the posts that identify and describe a finding were last edited."""
-        finding = self._posted.findings[key]
-        comments = finding.thread.comments if finding.thread else []
-        edits = [comments[position].edited_at for position, _ in finding.in_thread]
-        is_described_in_its_thread = any(comment.marker and comment.marker.description for comment in comments)
-        if thread is None or not is_described_in_its_thread:
-            edits.append(self._last_edit_of_a_review)
-        return max(filter(None, edits), default=None)
+    def _was_closed_since(self, given: _Given, marker: FindingMarker) -> bool:
+        finding, written_at = self._posted.findings[marker.key], given.comment.at
+        later = [listed for at, listed in finding.in_reviews if at and written_at and at >= written_at]
+        if given.thread:
+            position = given.thread.comments.index(given.comment)
+            later += [posted for at, posted in finding.in_thread if at > position]
+        return any(posted.is_closed for posted in (marker, *later))
+
+    def _is_as_it_was_read(self, given: _Given, finding: PostedFinding) -> bool:
+        """Tell whether the posts that identify and describe a finding were written and last edited before a command."""
+        descriptions = [marker.description for marker in finding.markers if marker.description]
+        if len({description.title for description in descriptions}) > 1:
+            return False
+        comments = [(finding.thread.comments[at], marker) for at, marker in finding.in_thread if finding.thread]
+        described_at = [comment.at for comment, marker in comments if marker.description]
+        times = [comment.edited_at for comment, _ in comments] + described_at[:1]
+        if given.thread is None or not described_at:
+            times += [at for at, marker in finding.in_reviews if marker.description][:1]
+            times.append(self._last_edit_of_a_review)
+        return all(given.comment.at and time < given.comment.at for time in times if time)
 
     @cached_property
     def _last_edit_of_a_review(self) -> datetime | None:
         return self._forge.last_edit_of_own_reviews(self._pull)
+
+
+def _has_become_more_severe(session: Session, finding: Finding, marker: FindingMarker) -> bool:
+    # A person can post a finding as less severe than its record, which only an "upheld" step can make more severe.
+    was_upheld_since = any(step.action == "upheld" for step in entries(finding)[marker.entries :])
+    if marker.session_id == session.session_id and not was_upheld_since:
+        return False
+    return marker.severity is not None and more_severe(finding.severity, marker.severity) != marker.severity
 
 
 def _why_unclear(given: _Given) -> str | None:

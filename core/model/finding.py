@@ -197,6 +197,7 @@ class Origin(Model):
     work_digest: str  # of the content that was first objected to
     was_reproduced: bool = False
     is_from_a_post: bool = False  # it was read back from a pull request, so its session may be on another machine
+    is_unanswered: bool = False  # it stood on this very content there, and nobody has replied since
 
 
 class Heir(Model):

@@ -1,14 +1,37 @@
 """A person's edits of what is posted on a pull request. Like a reply's draft, they are not part of the session."""
 
+from collections.abc import Collection
 from typing import Literal
-from uuid import uuid4
-
-from pydantic import Field
 
 from ..base.model import Model
+from ..base.text import checksum
 from .finding import Severity
+from .session import Session
 
 ReviewEvent = Literal["comment", "approve", "request-changes"]
+
+
+class Words(Model):
+    """A text of the person's own that is posted once."""
+
+    text: str
+    occasion: str  # what it was written in answer to, since the same text may be meant again later
+
+    @classmethod
+    def on_the_round(cls, session: Session, text: str, finding_id: str = "") -> "Words | None":
+        occasion = f"{session.round} {session.snapshot.digest} {finding_id}"
+        return cls(text=text, occasion=occasion) if text else None
+
+    @classmethod
+    def in_a_thread(cls, session: Session, text: str, thread_id: str) -> "Words | None":
+        threads = session.discussion.threads if session.discussion else []
+        remarks = [remark.id for thread in threads if thread.id == thread_id for remark in thread.remarks]
+        return cls(text=text, occasion=f"{thread_id} {max(remarks, default=0)}") if text else None
+
+    @property
+    def id(self) -> str:
+        """Return what is posted with the text, so that an interrupted post does not send it twice."""
+        return checksum(self.text, self.occasion)
 
 
 class FindingDraft(Model):
@@ -18,21 +41,13 @@ class FindingDraft(Model):
     severity: Severity | None = None
     text: str = ""  # the person's own wording. Its first line is the title
     is_without_code: bool = False  # its replacement and its reproduction are not posted
-    update: str = ""  # the person's own wording of our next reply about it
-
-
-class ReplyDraft(Model):
-    """The person's reply in a thread."""
-
-    text: str
-    # This is posted with the reply, so that an interrupted post does not send it twice.
-    id: str = Field(default_factory=lambda: uuid4().hex)
+    update: Words | None = None  # in place of our next reply about it
 
 
 class PostDraft(Model):
     findings: dict[str, FindingDraft] = {}  # by the finding's id
-    replies: dict[str, ReplyDraft] = {}  # by the thread's id
-    summary: str = ""
+    replies: dict[str, Words] = {}  # by the thread's id
+    summary: Words | None = None
     # These two are about what the person has read, so they hold for one round.
     round: int = 0
     event: ReviewEvent = "comment"
@@ -41,24 +56,35 @@ class PostDraft(Model):
     def of(self, finding_id: str) -> FindingDraft:
         return self.findings.get(finding_id) or FindingDraft()
 
+    def update_on(self, session: Session, finding_id: str) -> Words | None:
+        """Return the person's wording of a finding's news, unless a later round has brought other news."""
+        update = self.of(finding_id).update
+        return update if update and update == Words.on_the_round(session, update.text, finding_id) else None
+
+    @property
+    def words(self) -> list[Words]:
+        updates = (edits.update for edits in self.findings.values())
+        return [words for words in (self.summary, *self.replies.values(), *updates) if words]
+
     def with_changes(self, **fields: object) -> "PostDraft":
         return self.model_copy(update=fields)
 
     def with_finding(self, finding_id: str, **fields: object) -> "PostDraft":
         return self.with_changes(findings=self.findings | {finding_id: self.of(finding_id).model_copy(update=fields)})
 
-    def without_reply(self, thread_id: str) -> "PostDraft":
-        return self.with_changes(replies={id: reply for id, reply in self.replies.items() if id != thread_id})
-
-    def with_reply_text(self, thread_id: str, text: str) -> "PostDraft":
-        """Write the reply in a thread. Other words are another reply, even if the first has just been posted."""
-        if not text:
-            return self.without_reply(thread_id)
-        return self.with_changes(replies=self.replies | {thread_id: ReplyDraft(text=text)})
+    def with_reply(self, thread_id: str, reply: Words | None) -> "PostDraft":
+        replies = self.replies | {thread_id: reply}
+        return self.with_changes(replies={id: words for id, words in replies.items() if words})
 
     def brought_to(self, round: int) -> "PostDraft":
         return self if round == self.round else self.with_changes(round=round, event="comment", keeps_summary=None)
 
-    def without_the_review(self) -> "PostDraft":
-        """Forget what belongs to a single review, once that has been sent."""
-        return self.with_changes(summary="", event="comment", keeps_summary=None)
+    def without_words(self, ids: Collection[str]) -> "PostDraft":
+        """Forget the texts that have been posted."""
+        draft = self.with_changes(replies={id: words for id, words in self.replies.items() if words.id not in ids})
+        if self.summary and self.summary.id in ids:
+            draft = draft.with_changes(summary=None)
+        for id, edits in self.findings.items():
+            if edits.update and edits.update.id in ids:
+                draft = draft.with_finding(id, update=None)
+        return draft

@@ -298,6 +298,11 @@ class Session(Subject):
             return finding.inherited_from.work_digest
         return self.round_at(finding.round).snapshot.work_digest
 
+    def is_held(self, finding: Finding) -> bool:
+        """Tell whether a finding must stand in this round, or running a job again would be a way to get past it."""
+        origin = finding.inherited_from
+        return self.round == 1 and origin is not None and origin.is_unanswered and not finding.is_from_tests
+
     def is_new_comment(self, finding: Finding) -> bool:
         """Tell whether this is a comment of the current round, which no reviewer rules on until it is answered."""
         return finding.is_comment and not finding.predates(self.round)

@@ -5,12 +5,12 @@ page has to fit in a comment.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..model import names
-from ..model.finding import PERSON, SEVERITIES, Finding, Run, Step
+from ..model.finding import PERSON, SEVERITIES, Finding, Role, Run, Step
 from ..model.guide import Group
 from ..model.round import Message, Reading
 from ..model.session import Outcome, Session
@@ -52,20 +52,24 @@ def fitted_review(standing: Standing, limit: int) -> tuple[str, str | None]:
 
 
 def round_review(
-    standing: Standing, limit: int, headline: str, details: Mapping[str, str], scope: list[str], has_summary: bool
+    standing: Standing,
+    limit: int,
+    headline: str,
+    details: Mapping[str, str],
+    scope: list[str],
+    speakers: Sequence[Role],
 ) -> str:
     """Write a fitted review with no transcript, for a pull request.
 
     `details` has the text of each finding that gets more than its row. `scope` has further warnings, about what was
-    not reviewed. Without `has_summary`, the model's own account of the change is left out.
+    not reviewed. `speakers` are the sides whose last message is shown, with the reviewer's guide.
     """
+    kinds = ["row", "requirement", "skipped", *(["group", "summary"] if "reviewer" in speakers else [])]
     sections = []
     for section in _sections(standing.session) + _other_summaries(standing.session):
         if section.kind == "finding" and section.name in details:
             sections.append(section._replace(text=details[section.name]))
-        elif section.kind in ("row", "requirement", "skipped") or (
-            section.kind in ("position", "group", "summary") and has_summary
-        ):
+        elif section.kind in kinds or (section.kind == "position" and section.name in speakers):
             sections.append(section)
     text, _ = _fitted(standing, limit, headline, sections, scope)
     return text

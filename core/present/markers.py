@@ -14,8 +14,9 @@ from pydantic import Field, StringConstraints
 from ..base.model import Model
 from ..base.text import clip
 from ..model.finding import SEVERITIES, Evidence, Finding, Severity
+from ..model.post_draft import ReviewEvent
 
-_LONGEST_MARKER = 30_000  # so that it leaves more than half of a review to what people read
+LONGEST_MARKER = 30_000  # so that it leaves more than half of a review to what people read
 _LONGEST_RECORD_BYTES = 2**22  # unpacked
 _LONGEST_TEXT, _SHORTEST_BODY = 2_000, 100
 
@@ -71,8 +72,10 @@ class FindingMarker(Model):
     first_key: Annotated[str, StringConstraints(pattern=r"^\w{1,40}-F[0-9]{1,6}$")] | None = None
     severity: Severity | None = None
     is_closed: bool = False
-    checksum: str = ""  # of all that would make it worth another session's reply
+    state_checksum: str = ""  # of its state, severity and waiver and, while it stands, of its code and its replies
+    words: str = ""  # the id of the person's own wording of this news
     work_digest: Annotated[str, StringConstraints(pattern=r"^\w{0,100}$")] = ""
+    base_commit: str | None = None
     description: Description | None = None  # only where it is first posted
 
     @classmethod
@@ -101,8 +104,11 @@ class ReviewMarker(Model):
     round: int
     rulings: int  # how often a person had ruled, commented, or let rulings lapse
     proof: str | None = None  # a checksum of the results that the review reports
-    checksum: str = ""  # of the verdict and the findings that stand
-    personal: str = ""  # a checksum of the person's own summary and event, if they gave any
+    verdict_checksum: str = ""  # of the verdict, its base, and the findings that stand
+    event: ReviewEvent = "comment"
+    words: str = ""  # the id of the person's own summary
+    has_summary: bool = False  # the model's
+    lists_every_finding: bool = False
     findings: list[FindingMarker] = []
 
     @classmethod
@@ -116,9 +122,10 @@ class ReviewMarker(Model):
         length = _LONGEST_TEXT
         while True:
             cut = [marker.with_body_cut_to(length) for marker in findings]
+            is_whole = len(cut) == len(self.findings)
             fields = f"{self.session_id} round={self.round} rulings={self.rulings}"
-            line = _line(fields, self.model_copy(update={"findings": cut}))
-            if len(line) <= _LONGEST_MARKER:
+            line = _line(fields, self.model_copy(update={"findings": cut, "lists_every_finding": is_whole}))
+            if len(line) <= LONGEST_MARKER:
                 return line
             if length > _SHORTEST_BODY:
                 length //= 2
@@ -157,14 +164,15 @@ def reply_line(id: str) -> str:
     return f"{_START} reply={id} -->"
 
 
-def reply_id(body: str) -> str | None:
-    match = _REPLY.match(body)
-    return match[1] if match else None
+def words_in(body: str) -> set[str]:
+    """Return the ids of the person's own texts in one of our comments or reviews."""
+    if reply := _REPLY.match(body):
+        return {reply[1]}
+    if review := ReviewMarker.parse(body):
+        return {review.words, *(finding.words for finding in review.findings)}
+    finding = FindingMarker.parse(body)
+    return {finding.words} if finding else set()
 
 
 def without_marker(body: str) -> str:
     return body.partition("\n")[2].lstrip("\r\n") if body.startswith(_START) else body
-
-
-def checksum(*facts: object) -> str:
-    return f"{zlib.crc32(', '.join(map(str, facts)).encode(errors='replace')):08x}"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ..base import limits
-from ..base.text import clip, count, fenced, inert, short_series
+from ..base.text import checksum, clip, count, fenced, inert, short_series
 from ..model.finding import PERSON, SEVERITIES, THREAD, Decision, Finding, Step
 from ..model.post_draft import ReviewEvent
 from ..model.session import Outcome, Session, Status
@@ -17,7 +17,7 @@ from ..rules.flags import raised_flags
 from . import markdown, proof_wording, wording
 from .anchors import Anchor
 from .escaping import inline, own_words, quoted, quoted_code, rewrite_record
-from .markers import Description, FindingMarker, ReviewMarker, checksum
+from .markers import Description, FindingMarker, ReviewMarker
 from .standing import Standing
 
 _ROOM = limits.ISSUE_CHARS - 25_000  # for a comment's own text. The rest is for its marker and what was said since
@@ -25,6 +25,7 @@ _LONGEST_SUGGESTION = 20_000
 _SHORTEST_CUT = 50
 _RULINGS = {"resolved": "is fixed", "withdrawn": "is withdrawn", "upheld": "still stands"}
 
+Remarks = list[tuple[str, Step]]  # each with its label
 _Record = TypeVar("_Record", Finding, Session)
 
 
@@ -35,9 +36,9 @@ class InlineComment(NamedTuple):
 
 
 class PullRequestReview(NamedTuple):
-    marker: ReviewMarker
     commit: str
     event: ReviewEvent
+    has_summary: bool  # the model's
     body: str
     comments: list[InlineComment]
     fallback_body: str  # also has the findings of `comments`, in case GitHub rejects those
@@ -75,12 +76,12 @@ def next_step(session: Session) -> str | None:
         return (
             "The change is too large to be read at once. Split the pull request, or raise --max-parts in the workflow."
         )
-    if session.outcome().is_accepted:
+    ids = [finding.id for finding in session.blockers or session.unwaived_findings]
+    if session.outcome().is_accepted or not ids:
         return None
-    ids = [finding.id for finding in session.blockers or session.unwaived_findings or session.findings]
     return (
-        f"To clear {short_series(ids, 10)}, push a fix, or reply in the finding's thread and re-run the job. Someone "
-        "with write permission can also reply there with `/overrule REASON` or `/defer REASON`, or comment "
+        f"To clear {short_series(ids, 10)}, push a fix, or reply in its thread, if it has one, and re-run the job. "
+        "Someone with write permission can also reply there with `/overrule REASON` or `/defer REASON`, or comment "
         f"`/defer {ids[0]} REASON` on the pull request, and then re-run the job."
     )
 
@@ -105,6 +106,8 @@ def _finding_in_a_thread(session: Session, anchor: Anchor | None, is_own_words: 
     body = rest if first_line.strip() == finding.title else finding.body  # as in a person's comment
     parts = [f"**{finding.id} {finding.severity}: {inline(finding.title, is_own_words)}**"]
     facts = [proof_wording.as_judged(session, finding), wording.same_place(finding)]
+    if anchor is None:  # the thread that it joins may show older code
+        facts.insert(0, wording.location(finding))
     if not finding.is_comment:
         facts.append(wording.raised_by(session, finding))
     parts += [inline(" · ".join(filter(None, facts))), own_words(body) if is_own_words else quoted(body)]
@@ -145,16 +148,12 @@ def entries(finding: Finding) -> list[Step]:
     return sorted([*finding.argument, *finding.decisions], key=lambda entry: entry.round)
 
 
-def history_before_it_was_posted(session: Session, finding: Finding, is_reworded: bool) -> list[Step]:
-    """List what a finding's first post tells of its past. A ruling that was taken back stays private."""
-    steps = [] if is_reworded or session.other_author else finding.argument[1:]
-    deferral = session.decision(finding) if session.waiver(finding) else None
-    return [*steps, deferral] if deferral else steps
+def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_answers: bool) -> Remarks:
+    """Label those of these steps that are told on the pull request.
 
-
-def remarks(session: Session, finding: Finding, steps: Sequence[Step]) -> list[tuple[str, Step]]:
-    """Return a label for each of these steps that is worth telling on the pull request."""
-    labelled: list[tuple[str, Step]] = []
+    `shows_answers` is off on someone else's, where the user's argument with their reviewer is not the author's.
+    """
+    labelled: Remarks = []
     for step in steps:
         if isinstance(step, Decision) and step.login:
             if step is session.decision(finding) and finding.state == "open":  # its reason is there already
@@ -162,15 +161,16 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step]) -> list[t
         elif isinstance(step, Decision):
             labelled.append((wording.ruling(step), step))
         elif step.action in _RULINGS:
+            if step.action == "upheld" and session.waiver(finding):  # it would read as an answer to the waiver
+                continue
             head = session.round_at(step.round).snapshot.head if session.judges_commits else None
             labelled.append((f"{finding.id} {_RULINGS[step.action]}{f' at {head[:7]}' if head else ''}", step))
-        elif step.role == "proposer" and step.author != THREAD and not session.other_author:
-            # On someone else's pull request, the user's argument with their own reviewer is not the author's answer.
+        elif step.role == "proposer" and step.author != THREAD and shows_answers:
             labelled.append((f"The author {wording.Remark(step).deed}", step))
     return labelled
 
 
-def remarks_text(labelled: Sequence[tuple[str, Step]]) -> str:
+def remarks_text(labelled: Remarks) -> str:
     length = (limits.ISSUE_CHARS - _ROOM) // 2
     while True:
         texts = (markdown.labelled_text(inline(label), clip(it.note, length), it.author) for label, it in labelled)
@@ -180,7 +180,7 @@ def remarks_text(labelled: Sequence[tuple[str, Step]]) -> str:
         length //= 2
 
 
-def remarks_to_reword(labelled: Sequence[tuple[str, Step]]) -> str:
+def remarks_to_reword(labelled: Remarks) -> str:
     return "\n\n".join(f"{label}: {step.note}" if step.note.strip() else label for label, step in labelled)
 
 
@@ -225,8 +225,9 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
         first_key=key,
         severity=finding.severity,
         is_closed=_is_closed(session, finding),
-        checksum=checksum(*facts),
+        state_checksum=checksum(*facts),
         work_digest=session.snapshot.work_digest,
+        base_commit=session.snapshot.base_commit,
         description=Description.of(finding) if is_described else None,
     )
 
@@ -243,7 +244,7 @@ def review_marker(session: Session) -> ReviewMarker:
     standing = sorted((it.title, it.severity, session.waiver(it) or "") for it in session.open_findings)
     verdict = checksum(session.outcome().is_accepted, session.snapshot.base_commit, standing, proof)
     return ReviewMarker(
-        session_id=session.session_id, round=session.round, rulings=rulings, proof=proof, checksum=verdict
+        session_id=session.session_id, round=session.round, rulings=rulings, proof=proof, verdict_checksum=verdict
     )
 
 

@@ -88,7 +88,8 @@ def notices(session: Session) -> list[str]:
     lines = list(session.ignored_settings) if session.round == 1 else []
     if session.discussion:
         lines += session.discussion.ignored
-    if flags.is_stalled(session):
+    is_ours_to_answer = session.other_author is None
+    if is_ours_to_answer and flags.is_stalled(session):
         lines.append(
             f"Round {session.round} stalled: neither the work nor any finding changed. "
             "It takes a fix, a new argument or a person's ruling to move on."
@@ -96,7 +97,7 @@ def notices(session: Session) -> list[str]:
     if session.status == Status.AWAITING_PROPOSER and proof_state.tests_fail_without_the_change(session):
         lines.append(guards.TESTS_STOP_AUTO)
     responses = session.responses_in(session.round)
-    if responses and not session.is_closed:
+    if is_ours_to_answer and responses and not session.is_closed:
         unanswered = ledger.unanswered(session, responses)
         if ids := [finding.id for finding in unanswered if finding.blocking and finding.round < session.round]:
             lines.append(f"Blocking, and not answered in round {session.round}: {', '.join(ids)}.")

@@ -15,7 +15,8 @@ if TYPE_CHECKING:  # the dashboard imports this module at start-up, and needs no
     from .events import Hear
 
 _COMMAND = re.compile(r"[\s\ufeff]*/(?P<verb>overrule|defer)(?=$|[\s:,.])[\s:,.]*", re.IGNORECASE)
-_IDS = re.compile(r"(?:F\d+(?=$|[\s:,.])(?:[\s:,.]|and (?=F\d))*)*", re.IGNORECASE)
+# Several ids need a colon or the end of the line after them, since a reason may itself start with an id.
+_IDS = re.compile(r"F\d+(?:(?:,? +and +|, *| +)F\d+)+[ \t]*(?::|\r?\n|$)|F\d+(?=$|[\s:,.])[:,.]?|", re.IGNORECASE)
 
 
 class Command(NamedTuple):
@@ -55,7 +56,7 @@ def record(session: Session, event: "Hear") -> None:
                 order=ledger.next_order(session),
                 comment_ids=[waiver.comment_id],
                 at=event.at,
-                severity=waiver.severity,
+                severity=finding.severity,
                 outlasts_its_round=True,
             )
             finding.history.append(decision)

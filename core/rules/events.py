@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ..model.answer import Answer, NewFinding, Reply
 from ..model.discussion import Discussion
-from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run, Severity, Waiver
+from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run, Waiver
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
 from ..model.spec import Requirement
@@ -98,7 +98,6 @@ class PostedWaiver:
     finding: str
     action: Waiver
     reason: str
-    severity: Severity  # the finding's, as that person saw it
     login: str
     comment_id: int
 

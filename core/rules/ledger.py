@@ -161,6 +161,8 @@ def require_within_limits(answer: Answer) -> None:
 
 
 def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
+    if ruling.ruling != "upheld" and session.is_held(finding):
+        return
     if ruling.ruling == "withdrawn":
         if finding.is_comment:
             raise Refusal("bad_answer", f"{finding.id} is not yours to withdraw. Rule it resolved or upheld.")
@@ -189,6 +191,7 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
         if (earlier.file, earlier.quote, earlier.title) == (check.file, new.quote, new.title)
         and earlier.predates(session.round)
         and earlier.id not in taken
+        and not _is_waived_elsewhere(session, earlier, check)
     ]
     if identical:
         finding = min(identical, key=lambda earlier: abs((earlier.line or 0) - (check.line or 0)))
@@ -199,6 +202,14 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
     if check.place and (check.evidence not in NOT_FOUND or not finding.places):
         finding.places[session.round] = check.place
     return finding
+
+
+def _is_waived_elsewhere(session: Session, earlier: Finding, check: Checked) -> bool:
+    """Tell whether a waived finding still has its own lines, so that the same words about others are a new fault."""
+    place = earlier.places.get(session.round)
+    if not session.waiver(earlier) or place is None or place.line is None or place.outdated:
+        return False
+    return check.evidence == "verified" and abs((check.line or 0) - place.line) >= earlier.quoted_line_count
 
 
 def _add_finding(session: Session, new: NewFinding, check: Checked, author: str) -> Finding:
@@ -241,7 +252,7 @@ def _follow_the_checklist(
     reported = [requirement for requirement in requirements if requirement.is_in_the_spec]
     rulings = {canonical_id(ruling.finding): ruling.ruling for ruling in answer.rulings}
     for finding in session.open_findings:
-        is_left_to_the_list = finding.id not in not_given and finding.id not in rulings
+        is_left_to_the_list = finding.id not in (*not_given, *rulings) and not session.is_held(finding)
         if is_left_to_the_list and (met := checklist.evidence_of_a_fix(session, finding, reported)):
             add_step(session, finding, author, "resolved", met.note or "The requirement is now met.")
 
@@ -266,7 +277,7 @@ def _require_verdict_to_fit(
     if answer.verdict == "approve":
         # The reviewer may have been told of a waiver that was taken back as it read. The round still can't agree.
         known = [finding for finding in session.blockers if not _was_reinstated_in_this_round(session, finding)]
-        own = [finding for finding in known if finding.id not in not_given]
+        own = [finding for finding in known if finding.id not in not_given and not session.is_held(finding)]
         if blocking := ", ".join(_name_for_its_reviewer(session, finding) for finding in own):
             raise Refusal(
                 "bad_answer",

@@ -7,51 +7,55 @@ from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
 from ..model.finding import Finding
-from ..model.post_draft import FindingDraft, PostDraft
+from ..model.post_draft import FindingDraft, PostDraft, Words
 from ..model.session import Session
 from . import checklist, guards
 
 _TITLE_CHARS = 200
 
 
-def why_private(session: Session, finding: Finding, posted: Collection[str]) -> str | None:
-    """Say why a finding can't be posted. `posted` has the ids of those that are on the pull request already."""
-    if finding.id in posted:
+def why_private(session: Session, finding: Finding, posted_ids: Collection[str]) -> str | None:
+    """Say why a finding can't be posted. `posted_ids` are those that are on the pull request already."""
+    if finding.id in posted_ids:
         return None
     if session.waiver(finding) == "overruled":
         return "overruled"
     return "withdrawn" if finding.state == "withdrawn" else None
 
 
-def is_hidden(session: Session, finding: Finding, draft: PostDraft, posted: Collection[str]) -> bool:
-    return draft.of(finding.id).is_left_out or why_private(session, finding, posted) is not None
+def is_hidden(session: Session, finding: Finding, draft: PostDraft, posted_ids: Collection[str]) -> bool:
+    return draft.of(finding.id).is_left_out or why_private(session, finding, posted_ids) is not None
 
 
-def is_edited(session: Session, draft: PostDraft, posted: Collection[str]) -> bool:
+def is_edited(session: Session, draft: PostDraft, posted_ids: Collection[str]) -> bool:
     """Tell whether the findings to post differ from the reviewer's, so that its verdict may not fit them."""
     for finding in session.findings:
         edits = draft.of(finding.id)
         is_reworded = bool(edits.text or edits.severity) and not finding.is_comment
-        if is_reworded or is_hidden(session, finding, draft, posted):
+        if is_reworded or is_hidden(session, finding, draft, posted_ids):
             return True
     return False
 
 
-def keeps_summary(session: Session, draft: PostDraft, posted: Collection[str]) -> bool:
+def keeps_summary(session: Session, draft: PostDraft, posted_ids: Collection[str]) -> bool:
     """Tell whether the model's summary is posted. It would repeat whatever the person has taken out or reworded."""
     if draft.keeps_summary is not None:
         return draft.keeps_summary
-    return not (draft.summary or is_edited(session, draft, posted))
+    return not (draft.summary or is_edited(session, draft, posted_ids))
 
 
-def edited_copy(session: Session, draft: PostDraft, posted: Collection[str]) -> Session:
+def edited_copy(session: Session, draft: PostDraft, posted_ids: Collection[str]) -> Session:
     """Return a copy without the findings that are private or left out, and with the others as they were edited."""
-    hidden = {finding.id for finding in session.findings if is_hidden(session, finding, draft, posted)}
+    hidden = {finding.id for finding in session.findings if is_hidden(session, finding, draft, posted_ids)}
     copy = session.model_copy(deep=True)
     for round in copy.rounds:
         findings = [checklist.finding_for(session, requirement) for requirement in round.requirements]
         pairs = zip(round.requirements, findings, strict=True)
         round.requirements = [requirement for requirement, finding in pairs if not (finding and finding.id in hidden)]
+        if is_edited(session, draft, posted_ids):  # warnings would name these, and they may be the same faults
+            round.lapsed_objections = []
+            for reading in round.readings:
+                reading.dropped = []
     copy.findings = [finding for finding in copy.findings if finding.id not in hidden]
     for finding in copy.findings:
         finding.same_place = [id for id in finding.same_place if id not in hidden]
@@ -97,7 +101,7 @@ class Choices(NamedTuple):
             draft = draft.with_finding(id, is_left_out=id in left_out)
         if self.summary is not None:
             limits.check_text("The summary", self.summary, limits.POSTED_CHARS)
-            draft = draft.with_changes(summary=self.summary.strip())
+            draft = draft.with_changes(summary=Words.on_the_round(session, self.summary.strip()))
         if self.keeps_summary is not None:
             draft = draft.with_changes(keeps_summary=self.keeps_summary)
         return draft

@@ -58,6 +58,14 @@ class Listener:
         )
         return Hear(discussion, waivers, clock.now(), starts_the_session)
 
+    def has_a_new_reply(self, posted: PostedFinding) -> bool:
+        """Tell whether someone has answered a finding since we last wrote about it."""
+        if posted.thread is None:
+            return False
+        last_position, _ = posted.in_thread[-1]
+        replies = [comment for comment in posted.thread.comments[last_position + 1 :] if not comment.marker]
+        return any(not parse_command(reply.body) and self._is_by_a_participant(reply) for reply in replies)
+
     def _is_by_a_participant(self, comment: Comment) -> bool:
         return comment.author == self._state.author or comment.is_by_collaborator or self._waivers.may_waive(comment)
 
@@ -68,7 +76,8 @@ class Listener:
     def _thread(self, thread: ReviewThread, own: dict[str, PostedFinding]) -> Thread:
         findings = [id for id, posted in own.items() if posted.thread is thread]
         remarks = []
-        # The reviewer is not told of a closed finding of ours, or an edited comment could talk it out of a fault.
+        # Our threads about findings that this session lacks, such as closed ones, are only shown. Told of them, the
+        # reviewer could be talked out of a fault by an edited comment.
         is_of_another_review = not findings and bool(self.posted.findings_in(thread))
         comments = thread.comments if is_of_another_review else self._remarks_in(thread)
         for position, comment in enumerate(comments):

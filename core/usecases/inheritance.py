@@ -27,7 +27,7 @@ from ..quotes.evidence import SnapshotFiles
 from ..rules import guards, inheritance
 from ..rules.events import Decide, ForgetHeirs, HandOn, Inherit
 from ..rules.inheritance import Bequest
-from ..store import gate_index, sessions
+from ..store import gate_index, preferences, sessions
 from ..store.database import Connection, Store
 
 _COMMITS_SEARCHED = 20
@@ -195,8 +195,17 @@ def _move(db: Connection, session: Session, bequests: list[Bequest], places: lis
         sessions.apply(db, session.session_id, Inherit(copy, session.round, choice))
         heir = Heir(session_id=session.session_id, finding=copy.id, is_on_another_branch=bequest.is_from_another_branch)
         sessions.apply(db, origin_id, HandOn(bequest.finding, heir))
+        _pass_on_post_edits(db, bequest, heir)
         session = sessions.load(db, session.session_id)
     sessions.make_newest(db, session.session_id)  # it is where those findings are now answered
+
+
+def _pass_on_post_edits(db: Connection, bequest: Bequest, heir: Heir) -> None:
+    """Keep a copy out of posts, or reworded in them, as a person chose for the finding itself."""
+    edits = preferences.load_post_draft(db, bequest.session.session_id).findings.get(bequest.finding.id)
+    if edits and bequest.finding in bequest.session.findings:
+        draft = preferences.load_post_draft(db, heir.session_id)
+        preferences.save_post_draft(db, heir.session_id, draft.with_finding(heir.finding, **dict(edits)))
 
 
 def bring_waivers_back(db: Connection, before: Session) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ..base.text import clip
 from ..diff.changes import Capture
-from ..forges.posted import PostedFinding
+from ..forges.posted import HIGHEST_NUMBER, PostedFinding
 from ..git.location import locate
 from ..git.repository import open_repository
 from ..git.trees import TreeFiles
-from ..model.finding import PERSON, TESTS, Finding, Origin, Place, Step
+from ..model.finding import PERSON, TESTS, Finding, Origin, Place, Step, more_severe
 from ..model.session import Session
 from ..present.markers import without_marker
 from ..rules import ledger, machine
@@ -32,16 +32,26 @@ def with_posted_findings(
     A finding that this machine knows is left to its own record, which has more: a script, a waiver or a later ruling.
     """
     session = machine.apply(session, listener.event_for(session))
-    candidates = [posted for posted in listener.posted.findings.values() if posted.is_open and posted.description]
+    candidates = [posted for posted in listener.posted.findings.values() if _must_be_ruled_on(session, posted)]
     if candidates and session.mode == "negotiate":
         known = _keys_settled_here(store, session) | {it.session.key_of(it.finding) for it in bequests}
         kept_ids = {bequest.finding.id for bequest in bequests}
-        copies = [_rebuilt(session, posted) for posted in candidates if posted.key not in known]
+        copies = [_rebuilt(session, posted, listener) for posted in candidates if posted.key not in known]
         for copy in _placed(session, capture, sorted(copies, key=lambda copy: copy.number)):
-            if session.finding(copy.id) or copy.id in kept_ids:  # two reviews that ran at once can give the same id
-                copy.id = ledger.next_id(session)
+            if session.finding(copy.id) or copy.id in kept_ids or copy.number > HIGHEST_NUMBER:
+                copy.id = ledger.next_id(session)  # two reviews that ran at once can give the same id
             session = machine.apply(session, Inherit(copy, session.round, session.choice))
     return machine.apply(session, listener.event_for(session, starts_the_session=True))
+
+
+def _must_be_ruled_on(session: Session, posted: PostedFinding) -> bool:
+    """Tell whether a finding is open, or was fixed by a commit that a force-push has since taken back."""
+    return posted.description is not None and (posted.is_open or _stood_on_this_content(session, posted))
+
+
+def _stood_on_this_content(session: Session, posted: PostedFinding) -> bool:
+    marker = posted.last_word_on(session.snapshot)
+    return marker is not None and not marker.is_closed
 
 
 def _keys_settled_here(store: Store, session: Session) -> set[str]:
@@ -58,7 +68,7 @@ def _keys_settled_here(store: Store, session: Session) -> set[str]:
     return {key for key, settled in is_settled.items() if settled}
 
 
-def _rebuilt(session: Session, posted: PostedFinding) -> Finding:
+def _rebuilt(session: Session, posted: PostedFinding, listener: Listener) -> Finding:
     description = posted.description
     assert description
     latest = posted.in_reviews[-1][1] if posted.in_reviews else posted.markers[-1]
@@ -68,12 +78,17 @@ def _rebuilt(session: Session, posted: PostedFinding) -> Finding:
     finding = Finding(
         **description.model_dump(exclude={"raised_by"}),
         id=latest.finding,
-        severity=posted.severity,
+        # A missing requirement gets no finding while another stands for it, so that one must block.
+        severity=more_severe(posted.severity, "major") if description.requirement else posted.severity,
         history=[Step(round=session.round, action="raised", author=raised_by, note=_our_last_reply(posted))],
         places={session.round: Place(file=description.file, line=description.line)} if description.file else {},
         is_comment=raised_by == PERSON,
         inherited_from=Origin(
-            session_id=latest.session_id, finding=latest.finding, work_digest=latest.work_digest, is_from_a_post=True
+            session_id=latest.session_id,
+            finding=latest.finding,
+            work_digest=next((it.work_digest for it in reversed(posted.markers) if not it.is_closed), ""),
+            is_from_a_post=True,
+            is_unanswered=_stood_on_this_content(session, posted) and not listener.has_a_new_reply(posted),
         ),
         first_key=posted.key,
     )

@@ -38,7 +38,7 @@ def entry_line(entry: Entry, post: "Post", draft: PostDraft, width: int, theme: 
     if entry.kind == "event":
         return lines.justified_line(_label("Verdict", theme) + _events(draft.event, theme), Text(), width)
     if entry.kind == "summary":
-        text = inline(flattened(draft.summary)) if draft.summary else inline(("none of your own", theme.muted))
+        text = inline(flattened(draft.summary.text)) if draft.summary else inline(("none of your own", theme.muted))
         return lines.justified_line(_label("Summary", theme) + text, Text(), width)
     if entry.kind == "model_summary":
         name = inline((f"{wording.reviewers(session)}'s summary", Style() if post.has_model_summary else theme.muted))

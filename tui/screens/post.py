@@ -14,7 +14,8 @@ from textual.content import Content
 
 from ...core.errors import Refusal
 from ...core.model.finding import SEVERITIES, Finding
-from ...core.model.post_draft import PostDraft, ReviewEvent
+from ...core.model.post_draft import PostDraft, ReviewEvent, Words
+from ...core.model.session import Session
 from ...core.rules import publishing
 from .. import actions
 from ..actions import Handler, Handlers, disabled
@@ -84,9 +85,8 @@ class PostScreen(SessionPage):
 
     @property
     def _draft(self) -> PostDraft:
-        return self.model.post_draft.brought_to(
-            self._target.session.round if self._target else self.model.session.round
-        )
+        draft = self.model.post_draft.without_words(self._target.posted.words if self._target else ())
+        return draft.brought_to(self._target.session.round if self._target else self.model.session.round)
 
     # The preview, which follows every edit
 
@@ -167,25 +167,27 @@ class PostScreen(SessionPage):
         return handlers | self._row_handlers(post, entry)
 
     def _row_handlers(self, post: "Post", entry: Entry) -> Handlers:
-        draft = self._draft
+        draft, session = self._draft, post.target.session
         if entry.kind == "event":  # the screen opens here, so a stray Enter must not turn a comment into an approval
             return {actions.REWORD: disabled(f"{self.keymap.hint(actions.CHOOSE_EVENT)} changes the verdict.")}
         if entry.kind == "summary":
-            write = partial(self._write, "Your summary", draft.summary, lambda it, text: it.with_changes(summary=text))
+            typed = draft.summary.text if draft.summary else ""
+            write = partial(self._write, "Your summary", typed, partial(_with_summary, session))
             return {actions.REWORD: Handler(write, label="write")}
         if entry.kind == "model_summary":
             toggle = partial(self._edit, lambda it: it.with_changes(keeps_summary=not post.has_model_summary))
             return {actions.LEAVE_OUT: Handler(toggle, label="" if post.has_model_summary else "keep")}
         if entry.kind == "reply":
             typed = draft.replies[entry.id].text if entry.id in draft.replies else ""
-            write = partial(self._write, "Your reply", typed, lambda it, text: it.with_reply_text(entry.id, text))
+            write = partial(self._write, "Your reply", typed, partial(_with_reply, self.model.session, entry.id))
             return {actions.REWORD: Handler(write, label="edit")}
-        finding = post.target.session.finding(entry.id)
+        finding = session.finding(entry.id)
         assert finding
         return self._finding_handlers(post, finding)
 
     def _finding_handlers(self, post: "Post", finding: Finding) -> Handlers:
         id, edits, fate = finding.id, self._draft.of(finding.id), post.fates[finding.id]
+        session = post.target.session
 
         def setting(**fields: object) -> Callable[[], None]:
             return partial(self._edit, lambda draft: draft.with_finding(id, **fields))
@@ -196,14 +198,14 @@ class PostScreen(SessionPage):
             return dict.fromkeys(actions.in_groups("checklist"), disabled(f"{id} is {fate.words}."))
         handlers = {actions.LEAVE_OUT: Handler(setting(is_left_out=True))}
         if fate.update is not None:  # the finding itself is on the pull request, so only the news is still ours to edit
-            write = partial(
-                self._write, f"Our reply on {id}", edits.update or fate.update, _wording(id, "update", fate.update)
-            )
+            update = self._draft.update_on(session, id)
+            typed = update.text if update else fate.update
+            write = partial(self._write, f"Our reply on {id}", typed, partial(_with_update, session, id, fate.update))
             return handlers | {actions.REWORD: Handler(write, None if fate.update else "There is no news to reword.")}
         original, severity = publishing.text_to_reword(finding), _after(edits.severity or finding.severity, SEVERITIES)
         title = f"{id}: the first line is its title"
         handlers[actions.REWORD] = Handler(
-            partial(self._write, title, edits.text or original, _wording(id, "text", original)),
+            partial(self._write, title, edits.text or original, partial(_with_wording, id, original)),
             label="edit" if finding.is_comment else "",
         )
         handlers[actions.SEVERITY] = Handler(setting(severity=None if severity == finding.severity else severity))
@@ -274,9 +276,24 @@ class PostScreen(SessionPage):
         self.leave()
 
 
-def _wording(finding_id: str, field: str, original: str) -> _WithText:
-    """Return what saves a finding's new words. Emptying the box, or leaving it as it was, keeps the original."""
-    return lambda draft, text: draft.with_finding(finding_id, **{field: "" if text == original.strip() else text})
+# Each of these puts a text into the draft. Emptying the box, or leaving it as it was, keeps the reviewer's words.
+
+
+def _with_summary(session: Session, draft: PostDraft, text: str) -> PostDraft:
+    return draft.with_changes(summary=Words.on_the_round(session, text))
+
+
+def _with_reply(session: Session, thread_id: str, draft: PostDraft, text: str) -> PostDraft:
+    return draft.with_reply(thread_id, Words.in_a_thread(session, text, thread_id))
+
+
+def _with_wording(finding_id: str, original: str, draft: PostDraft, text: str) -> PostDraft:
+    return draft.with_finding(finding_id, text="" if text == original.strip() else text)
+
+
+def _with_update(session: Session, finding_id: str, original: str, draft: PostDraft, text: str) -> PostDraft:
+    update = None if text == original.strip() else Words.on_the_round(session, text, finding_id)
+    return draft.with_finding(finding_id, update=update)
 
 
 def _after(choice: Choice, choices: tuple[Choice, ...]) -> Choice:

@@ -1,6 +1,6 @@
 """Working out what a pull request lacks of a session, given the person's edits. Nothing is stored or sent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...base import ci, limits
@@ -8,20 +8,18 @@ from ...base.text import short_series
 from ...errors import Refusal
 from ...forges.forge import ReviewThread
 from ...forges.posted import Posted
-from ...model.finding import SEVERITIES, Finding, Step
-from ...model.post_draft import PostDraft
+from ...model.finding import SEVERITIES, Finding, Role
+from ...model.post_draft import PostDraft, Words
 from ...present import markdown, markers, pull_request
 from ...present.anchors import Anchor
 from ...present.escaping import inline, own_words, rewrite_record
 from ...present.markers import FindingMarker, ReviewMarker
-from ...present.pull_request import InlineComment, PullRequestReview
+from ...present.pull_request import InlineComment, PullRequestReview, Remarks
 from ...present.standing import Standing
 from ...rules import publishing
 from . import obstacles
 from .post import Fate, Post, ThreadReply
 from .target import Target
-
-_Remarks = list[tuple[str, Step]]
 
 
 def compose(target: Target, draft: PostDraft, posted: Posted | None = None) -> Post:
@@ -31,83 +29,101 @@ def compose(target: Target, draft: PostDraft, posted: Posted | None = None) -> P
 
 class _Composer:
     def __init__(self, target: Target, draft: PostDraft, posted: Posted) -> None:
-        self.target, self.posted = target, posted
         session = target.session
-        self.known = posted.of(session)  # the findings that are on the pull request already
-        self.draft = _without_what_arrived(draft.brought_to(session.round), posted, session.session_id, session.round)
-        self.edited = publishing.edited_copy(session, self.draft, self.known)
-        self.public = rewrite_record(self.edited, target.remove_paths)
+        self.target, self.posted = target, posted
+        self.earlier = posted.of(session)  # the earlier posts of each finding that has any, by its id
+        self.round_reviews = posted.reviews_of_the_round(session, target.state.head)
+        self.draft = draft.brought_to(session.round).without_words(posted.words)
+        if any(marker.event == self.draft.event for marker in self.round_reviews[-1:]):
+            self.draft = self.draft.with_changes(event="comment")
+        self.edited = publishing.edited_copy(session, self.draft, self.earlier)
+        self.public = rewrite_record(self.edited, target.remove_paths)  # all texts are written from this copy
         self.is_a_new_round = posted.last_round_of(session.session_id) < session.round
-        self.fates: dict[str, Fate] = {}
         # The thread that each finding has, or joins.
         self.threads = {it.id: thread for it in self.public.findings if (thread := self._thread_for(it))}
+        self.fates: dict[str, Fate] = {}
 
     def post(self) -> Post:
         target, session = self.target, self.target.session
         # A finding that stays private must not make a review due.
-        counted = [it for it in session.findings if it.id in self.known or self.public.finding(it.id)]
+        counted = [it for it in session.findings if it.id in self.earlier or self.public.finding(it.id)]
         marker = pull_request.review_marker(session.model_copy(update={"findings": counted}))
-        marker.personal = _personal_checksum(self.draft)
+        marker.event, marker.has_summary = self.draft.event, self._has_model_summary()
         url = self.posted.url_covering(marker, target.state.head)
-        is_due = url is None or bool(marker.personal) or self._has_unposted_findings()
+        is_due = url is None or self._adds_to_the_rounds_reviews(marker)
         if is_due and target.head_moved:
             raise Refusal(target.head_moved.code, target.head_moved.message, session.status)
 
-        has_summary = publishing.keeps_summary(session, self.draft, self.known)
-        if not (self.is_a_new_round or self.draft.keeps_summary):  # it has been said, or was left out
-            has_summary = False
-        review = self._review(marker, has_summary) if is_due else None
+        review = self._review(marker) if is_due else None
         replies = [*self._replies_about_findings(), *self._own_replies()]
-        post = Post(target, self.draft, review, replies, self._all_fates(), has_summary, None if is_due else url, [])
+        post = Post(target, self.draft, review, replies, self._all_fates(), None if is_due else url, [])
         return replace(post, cautions=self._cautions(post), obstacle=obstacles.find(post, self.edited))
 
-    def _has_unposted_findings(self) -> bool:
-        own_reviews = self.posted.reviews_by(self.public.session_id)
-        if own_reviews and not own_reviews[-1][0].checksum:  # a review of release 0.2 does not list its findings
+    def _has_model_summary(self) -> bool:
+        if self.is_a_new_round:
+            return publishing.keeps_summary(self.target.session, self.draft, self.earlier)
+        return bool(self.draft.keeps_summary) and not any(marker.has_summary for marker in self.round_reviews)
+
+    def _adds_to_the_rounds_reviews(self, marker: ReviewMarker) -> bool:
+        """Tell whether a round that has been posted needs another review, for what the person has added or put back."""
+        if self.draft.summary or marker.event != "comment" or (marker.has_summary and not self.is_a_new_round):
+            return True
+        if not all(earlier.lists_every_finding for earlier in self.round_reviews):
             return False
-        return any(finding.id not in self.known for finding in self.public.findings)
+        return any(finding.id not in self.earlier for finding in self.public.findings)
 
     def _thread_for(self, finding: Finding) -> ReviewThread | None:
-        if finding.id in self.known:
-            return self.known[finding.id].thread
+        if finding.id in self.earlier:
+            return self.earlier[finding.id].thread
         return self.posted.thread_on_the_lines_of(finding) if finding in self.public.unwaived_findings else None
 
     def _marker(self, finding: Finding, is_described: bool = False) -> FindingMarker:
-        key = self.known[finding.id].key if finding.id in self.known else self.public.key_of(finding)
-        return pull_request.finding_marker(self.public, finding, key, is_described)
+        key = self.earlier[finding.id].key if finding.id in self.earlier else self.public.key_of(finding)
+        marker = pull_request.finding_marker(self.public, finding, key, is_described)
+        if update := self.draft.update_on(self.public, finding.id):
+            marker.words = update.id
+        return marker
 
     # The review
 
-    def _review(self, marker: ReviewMarker, has_summary: bool) -> PullRequestReview:
-        public, draft, target = self.public, self.draft, self.target
-        marker.findings = [self._marker(it, is_described=it.id not in self.known) for it in public.findings]
+    def _review(self, marker: ReviewMarker) -> PullRequestReview:
         comments = list(self._inline_comments())
-        inline_ids = {comment.finding for comment in comments}
-        details = {it.id: self._details(it) for it in public.findings if it.id not in self.threads}
-        details = {id: text for id, text in details.items() if text}
+        details = {
+            it.id: text for it in self.public.findings if it.id not in self.threads and (text := self._details(it))
+        }
         for comment in comments:
             self.fates[comment.finding] = Fate("inline", is_sent=True)
+        inline_ids = {comment.finding for comment in comments}
+        body = self._body(marker, {id: text for id, text in details.items() if id not in inline_ids})
+        head = self.target.state.head
+        return PullRequestReview(head, marker.event, marker.has_summary, body, comments, self._body(marker, details))
 
+    def _body(self, marker: ReviewMarker, details: Mapping[str, str]) -> str:
+        """Write the review's body, with the findings of `details` in full for as long as there is room."""
+        public, draft, target = self.public, self.draft, self.target
         standing = Standing(public, None, overtaken=target.overtaken)
-        is_edited = publishing.is_edited(target.session, draft, self.known)
-        is_personal = is_edited or bool(draft.summary) or draft.event != "comment"
-        headline = pull_request.headline(standing, is_the_reviewers_own=not is_personal)
+        is_edited = publishing.is_edited(target.session, draft, self.earlier)
+        headline = pull_request.headline(standing, not (is_edited or draft.summary or draft.event != "comment"))
         next_step = pull_request.next_step(public) if ci.is_on_a_runner() and public.pull_request else None
-        top, end = markdown.paragraphs([marker.line, self._own_words(draft.summary)]), inline(next_step or "")
-        room = limits.ISSUE_CHARS - len(top) - len(end) - len("\n\n") * 2
+        top, end = self._own_words(draft.summary), inline(next_step or "")
+        speakers: list[Role] = ["reviewer", "proposer"] if target.is_users_own else ["reviewer"]
+        room = limits.ISSUE_CHARS - markers.LONGEST_MARKER - len(f"{top}{end}") - len("\n\n") * 3
+        text = markdown.round_review(
+            standing, room, headline, details, target.scope_notes, speakers if marker.has_summary else []
+        )
 
-        def body(in_full: dict[str, str]) -> str:
-            text = markdown.round_review(standing, room, headline, in_full, target.scope_notes, has_summary)
-            return markdown.paragraphs([top, text, end])
-
-        not_inline = {id: text for id, text in details.items() if id not in inline_ids}
-        return PullRequestReview(marker, target.state.head, draft.event, body(not_inline), comments, body(details))
+        listed = [self._marker(finding, is_described=finding.id not in self.earlier) for finding in public.findings]
+        listed = [it if it.finding in details else it.model_copy(update={"words": ""}) for it in listed]
+        cut = {id for id, in_full in details.items() if in_full not in text}
+        listed = [it.with_body_cut_to(1) if it.finding in cut else it for it in listed]  # the preview lacks those too
+        marker = marker.model_copy(update={"findings": listed, "words": draft.summary.id if draft.summary else ""})
+        return markdown.paragraphs([marker.line, top, text, end])
 
     def _inline_comments(self) -> Iterator[InlineComment]:
         """Start a thread for each open finding that has none, the most severe first."""
         anchors = self.target.anchors
         findings = [it for it in self.public.unwaived_findings if it.id in anchors and it.id not in self.threads]
-        findings = [it for it in findings if self.is_a_new_round or it.id not in self.known]
+        findings = [it for it in findings if self.is_a_new_round or it.id not in self.earlier]
         findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
         for finding in findings[: limits.INLINE_COMMENTS]:
             yield InlineComment(finding.id, anchors[finding.id], self._first_comment(finding, anchors[finding.id]))
@@ -117,11 +133,11 @@ class _Composer:
         return markdown.paragraphs([self._marker(finding, is_described=True).line, text, self._history(finding)])
 
     def _details(self, finding: Finding) -> str:
-        """Write a finding that has no thread for the body. One that was posted, and has ended, needs only its news."""
+        """Write a finding that has no thread for the body, unless it was posted before and has ended with no news."""
         history = self._history(finding)
-        if finding.id in self.known and pull_request.is_settled(self.public, finding) and not history:
+        if finding.id in self.earlier and pull_request.is_settled(self.public, finding) and not history:
             return ""
-        update = pull_request.remarks_to_reword(self._news(finding)) if finding.id in self.known else None
+        update = pull_request.remarks_to_reword(self._news(finding)) if finding.id in self.earlier else None
         self.fates[finding.id] = Fate("in the body", is_sent=True, update=update)
         return markdown.finding_in_full(self.public, finding, history)
 
@@ -129,27 +145,35 @@ class _Composer:
 
     def _history(self, finding: Finding) -> str:
         """Write what the pull request has not been told about a finding's past."""
-        edits = self.draft.of(finding.id)
-        if finding.id not in self.known:
-            steps = pull_request.history_before_it_was_posted(self.public, finding, bool(edits.text))
-            return pull_request.remarks_text(pull_request.remarks(self.public, finding, steps))
-        news = self._news(finding)
-        return self._own_words(edits.update) if news and edits.update else pull_request.remarks_text(news)
+        if finding.id in self.earlier:
+            news, update = self._news(finding), self.draft.update_on(self.public, finding.id)
+            return self._own_words(update) if news and update else pull_request.remarks_text(news)
+        # A ruling that was taken back stays private. So does an argument that was about other words, or that the
+        # author of the pull request had no part in.
+        is_argument_shown = self.target.is_users_own and not self.draft.of(finding.id).text
+        steps = finding.argument[1:] if is_argument_shown else []
+        if self.public.waiver(finding):
+            steps += filter(None, [self.public.decision(finding)])
+        return pull_request.remarks_text(pull_request.remarks(self.public, finding, steps, shows_answers=True))
 
-    def _news(self, finding: Finding) -> _Remarks:
-        posted = self.known[finding.id]
-        told, steps = posted.last_told(self.public.session_id), pull_request.entries(finding)
-        if told.session_id == self.public.session_id:
-            return pull_request.remarks(self.public, finding, steps[told.entries :])
-        thread = posted.thread
-        must_reopen = bool(thread and thread.is_resolved and thread.may_toggle) and finding in self.public.blockers
-        if told.checksum == self._marker(finding).checksum and not must_reopen and self.public.round == 1:
+    def _news(self, finding: Finding) -> Remarks:
+        """List what is new about a finding that was posted before.
+
+        If this session has posted about it, that is each step since. Otherwise the session's first round has only
+        upheld it once more, as every job in CI does, unless the finding or its code has changed or it must be reopened.
+        """
+        earlier, session = self.earlier[finding.id], self.public
+        told, steps = earlier.last_told(session.session_id), pull_request.entries(finding)
+        if told.session_id == session.session_id:
+            return pull_request.remarks(session, finding, steps[told.entries :], self.target.is_users_own)
+        thread = earlier.thread
+        must_reopen = bool(thread and thread.is_resolved and thread.may_toggle) and finding in session.blockers
+        if session.round == 1 and told.state_checksum == self._marker(finding).state_checksum and not must_reopen:
             return []
-        news = pull_request.remarks(self.public, finding, steps[1:])
-        if not news and finding in self.public.unwaived_findings and (must_reopen or told.is_closed):
-            return [
-                (f"{finding.id} {finding.severity} is open: {finding.title}", steps[0].model_copy(update={"note": ""}))
-            ]
+        news = pull_request.remarks(session, finding, steps[1:], self.target.is_users_own)
+        if not news and finding in session.unwaived_findings and (must_reopen or told.is_closed):
+            label = f"{finding.id} {finding.severity} is open: {finding.title}"
+            return [(label, steps[0].model_copy(update={"note": ""}))]
         return news
 
     # Replies
@@ -159,49 +183,47 @@ class _Composer:
             thread = self.threads.get(finding.id)
             if thread is None:
                 continue
-            if finding.id not in self.known:
+            if finding.id not in self.earlier:
                 self.fates[finding.id] = Fate("joins a thread", is_sent=True)
-                yield ThreadReply(
-                    thread, finding.id, self._first_comment(finding, None), settles=False, is_a_new_finding=True
-                )
+                body = self._first_comment(finding, None)
+                yield ThreadReply(thread, finding.id, body, settles=False, is_a_new_finding=True)
             elif body := self._update(finding):
                 update = pull_request.remarks_to_reword(self._news(finding))
                 self.fates[finding.id] = Fate("a reply", is_sent=True, update=update)
                 yield ThreadReply(thread, finding.id, body, self._is_settled(thread))
 
-    def _update(self, finding: Finding) -> str | None:
-        """Write the next reply in a finding's thread, or return None if nothing has happened since the last."""
-        marker, told = self._marker(finding), self.known[finding.id].last_told(self.public.session_id)
+    def _update(self, finding: Finding) -> str:
+        """Write the next reply in a finding's thread, or return "" if nothing has happened since the last."""
+        marker, told = self._marker(finding), self.earlier[finding.id].last_told(self.public.session_id)
         history = self._history(finding)
-        has_a_new_result = marker.proof not in (None, told.proof)
-        if not (history or has_a_new_result):
-            return None
+        if not history and marker.proof in (None, told.proof):
+            return ""
         proof = pull_request.proof_text(self.public, finding) if marker.proof else ""
         return markdown.paragraphs([marker.line, history, proof])
 
     def _is_settled(self, thread: ReviewThread) -> bool:
         """Tell whether every finding in a thread is. One that this post does not speak for stands as it was posted."""
         sharing = [finding for finding in self.public.findings if self.threads.get(finding.id) is thread]
-        keys = {self.known[finding.id].key for finding in sharing if finding.id in self.known}
-        others = [posted for posted in self.posted.findings_in(thread) if posted.key not in keys]
+        keys = {self.earlier[finding.id].key for finding in sharing if finding.id in self.earlier}
+        others = [other for other in self.posted.findings_in(thread) if other.key not in keys]
         are_settled = all(pull_request.is_settled(self.public, finding) for finding in sharing)
-        return are_settled and not any(posted.is_open and posted.description for posted in others)
+        return are_settled and not any(other.is_open and other.description for other in others)
 
     def _own_replies(self) -> Iterator[ThreadReply]:
         for thread in self.posted.threads:
             if reply := self.draft.replies.get(thread.id):
-                body = markdown.paragraphs([markers.reply_line(reply.id), self._own_words(reply.text)])
+                body = markdown.paragraphs([markers.reply_line(reply.id), self._own_words(reply)])
                 yield ThreadReply(thread, None, body, settles=None)
 
-    def _own_words(self, text: str) -> str:
-        return own_words(self.target.remove_paths(text))
+    def _own_words(self, words: Words | None) -> str:
+        return own_words(self.target.remove_paths(words.text)) if words else ""
 
     # What the person is told
 
     def _all_fates(self) -> dict[str, Fate]:
         session, fates = self.target.session, {}
         for finding in session.findings:
-            if reason := publishing.why_private(session, finding, self.known):
+            if reason := publishing.why_private(session, finding, self.earlier):
                 fates[finding.id] = Fate(f"{reason}, so private", is_hidden=True)
             elif self.draft.of(finding.id).is_left_out:
                 fates[finding.id] = Fate("left out", is_hidden=True)
@@ -215,6 +237,8 @@ class _Composer:
             cautions.append(target.head_moved.message)
         if self.draft.replies.keys() - {thread.id for thread in self.posted.threads}:
             cautions.append("A thread that you replied to is gone, so that reply is not sent.")
+        if muted := [id for id in self.earlier if self.draft.of(id).is_left_out]:
+            cautions.append(f"Until you put {short_series(muted)} back, no post counts it or replies about it.")
         if post.is_empty:
             return cautions
         if self.draft.event == "approve" and (blockers := [finding.id for finding in self.public.blockers]):
@@ -224,22 +248,3 @@ class _Composer:
         if not target.state.is_open:
             cautions.append(f"#{target.pull_request.number} is no longer open.")
         return cautions
-
-
-def _personal_checksum(draft: PostDraft) -> str:
-    """Identify what the person adds to a review, or return "" if they add nothing."""
-    if draft.summary or draft.event != "comment" or draft.keeps_summary:
-        return markers.checksum(draft.summary, draft.event, bool(draft.keeps_summary))
-    return ""
-
-
-def _without_what_arrived(draft: PostDraft, posted: Posted, session_id: str, round: int) -> PostDraft:
-    """Drop the person's words that are on the pull request already, as after a post that was interrupted."""
-    for marker, _ in posted.reviews_by(session_id)[-1:]:
-        if marker.round == round and marker.personal and marker.personal == _personal_checksum(draft):
-            draft = draft.without_the_review()
-    for thread in posted.threads:
-        reply = draft.replies.get(thread.id)
-        if reply and any(comment.is_own and markers.reply_id(comment.body) == reply.id for comment in thread.comments):
-            draft = draft.without_reply(thread.id)
-    return draft

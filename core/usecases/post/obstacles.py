@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...agents import installed
 from ...base import ci, limits
+from ...base.text import clip, flattened
 from ...errors import Refusal
 from ...model.finding import THREAD
 from ...model.session import Session, Status
@@ -49,13 +50,15 @@ def _require_a_possible_event(post: Post) -> None:
 
 
 def _require_room(post: Post) -> None:
-    draft = post.draft
-    limits.check_text("Your summary", draft.summary, limits.POSTED_CHARS)
-    for reply in draft.replies.values():
-        limits.check_text("Your reply", reply.text, limits.POSTED_CHARS)
-    for id, edits in draft.findings.items():
+    for words in post.draft.words:
+        limits.check_text(f"Your text “{clip(flattened(words.text), 30)}”", words.text, limits.POSTED_CHARS)
+    for id, edits in post.draft.findings.items():
         if not edits.is_left_out:
-            limits.check_text(f"Your wording of {id}", edits.text + edits.update, limits.POSTED_CHARS)
+            limits.check_text(f"Your wording of {id}", edits.text, limits.POSTED_CHARS)
+    bodies = [reply.body for reply in post.replies] + ([post.review.body] if post.review else [])
+    if any(len(body) > limits.ISSUE_CHARS for body in bodies):
+        problem = f"Once it is escaped, your text is longer than {post.target.forge.name} takes."
+        raise Refusal("too_large", f"{problem} Shorten it.")
 
 
 def _require_no_secret(post: Post, edited: Session) -> None:
@@ -82,16 +85,15 @@ def _texts_to_check(post: Post, edited: Session) -> Iterator[tuple[str, str]]:
     for finding in edited.findings:
         own_steps = [step for step in finding.history if step.author != THREAD]
         published = finding.model_copy(update={"places": {}, "history": own_steps})
-        for text in texts_in([published, post.draft.of(finding.id).update]):
+        for text in texts_in(published):
             yield finding.id, text
     for message in edited.final_positions if post.has_model_summary else ():
         if message.role == "reviewer" or edited.final_status == Status.DEADLOCKED:
             yield f"the {message.role}'s message", message.body
     for text in texts_in(raised_flags(edited)):
         yield "a warning", text
-    yield "your summary", post.draft.summary
-    for reply in post.draft.replies.values():
-        yield "your reply", reply.text
+    for words in post.draft.words:
+        yield "your summary or a reply", words.text
     for shown in post.texts:
         yield "the review", shown.markdown
     if post.review:

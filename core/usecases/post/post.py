@@ -48,7 +48,6 @@ class Post:
     review: PullRequestReview | None
     replies: list[ThreadReply]
     fates: Mapping[str, Fate]  # by the finding's id
-    has_model_summary: bool
     url: str | None  # of the round's review, once that is on the forge
     cautions: list[str]
     obstacle: Refusal | None = None  # why it can't be sent as it is
@@ -61,6 +60,10 @@ class Post:
     @property
     def round(self) -> int:
         return self.target.session.round
+
+    @property
+    def has_model_summary(self) -> bool:
+        return self.review is not None and self.review.has_summary
 
     @property
     def is_empty(self) -> bool:

@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from ...base import ci, paths
 from ...errors import Refusal
 from ...forges.forge import ForgeError, ReviewThread
 from ...forges.posted import Posted
 from ...model.post_draft import PostDraft
-from ...present.markers import without_marker
+from ...present.markers import without_marker, words_in
 from ...present.pull_request import PullRequestReview
 from ...rules.seen import Seen
 from ...store.database import Store
@@ -41,18 +42,18 @@ def send_post(store: Store, approved: Post) -> Post:
         post = compose(target, approved.draft, _read_posted(target))
         if not _contents(post) <= _contents(approved):
             raise Overtaken
+        replies = post.replies
         if review := post.review:
             _require_same_head(post, review)
             # A finding that joins a thread goes first, since the review's marker will say that it has been posted.
-            post = _send_replies(post, [reply for reply in post.replies if reply.is_a_new_finding])
+            post = _send_replies(post, [reply for reply in replies if reply.is_a_new_finding])
             post = _send_review(post, review)
+            replies = [reply for reply in replies if not reply.is_a_new_finding]
         try:
-            post = _send_replies(
-                post, [reply for reply in post.replies if not (post.review and reply.is_a_new_finding)]
-            )
+            post = _send_replies(post, replies)
         except Refusal as refusal:
             raise Refusal(refusal.code, f"{refusal.message} {_how_to_finish(target)}") from None
-    personal.change_post_draft(store, session_id, lambda draft: _without_what_was_sent(draft, approved))
+    personal.change_post_draft(store, session_id, partial(_without_what_was_sent, approved))
     discussion.refresh_after_a_post(store, queries.get(store, session_id).session, target.forge)
     return replace(post, is_sent=True)
 
@@ -74,17 +75,11 @@ def _how_to_finish(target: Target) -> str:
     return f"The review is posted, but not every reply: {step} adds the rest."
 
 
-def _without_what_was_sent(draft: PostDraft, sent: Post) -> PostDraft:
-    """Clear the person's words that have now been posted, but none that they have changed since."""
-    if draft.summary in ("", sent.draft.summary):
-        draft = draft.without_the_review()
-    for reply in sent.replies:
-        if reply.finding is None and draft.replies.get(reply.thread.id) == sent.draft.replies[reply.thread.id]:
-            draft = draft.without_reply(reply.thread.id)
-    for id, fate in sent.fates.items():
-        if fate.is_sent and draft.of(id).update and draft.of(id).update == sent.draft.of(id).update:
-            draft = draft.with_finding(id, update="")
-    return draft
+def _without_what_was_sent(sent: Post, draft: PostDraft) -> PostDraft:
+    """Clear the person's verdict, and those of their words that are now on the pull request."""
+    bodies = [reply.body for reply in sent.replies] + ([sent.review.body] if sent.review else [])
+    ids = sent.target.posted.words | {id for body in bodies for id in words_in(body)}
+    return draft.without_words(ids).with_changes(event="comment", keeps_summary=None)
 
 
 @contextmanager
@@ -150,8 +145,8 @@ def _create_review(post: Post, review: PullRequestReview) -> str:
             step = "Re-run the job" if ci.is_on_a_runner() else "Run `post` again"
             advice = f"Can't tell whether the review arrived. {step}: it adds only what is missing."
             raise Refusal(error.code, f"{error.message} {advice}") from None
-        for _, latest in posted.reviews_by(review.marker.session_id)[-1:]:
-            if latest.body.startswith(review.marker.line):
+        for _, latest in posted.reviews_by(post.target.session.session_id)[-1:]:
+            if latest.body.split("-->")[0] == review.body.split("-->")[0]:
                 return latest.url  # the review arrived despite the error
         raise
 

@@ -46,4 +46,6 @@ def test_a_review_with_too_many_findings_lists_the_most_severe():
     findings = [raised(f"F{n}", "nit", noise.randbytes(100).hex(), noise.randbytes(900).hex()) for n in range(1, 200)]
     listed = [marker_of(finding) for finding in [*findings, raised("F200", "blocker")]]
     line = ReviewMarker(session_id="s", round=1, rulings=0, findings=listed).line
-    assert len(line) <= 30_000 and ReviewMarker.parse(line).findings[0].finding == "F200"
+    kept = ReviewMarker.parse(line)
+    assert len(line) <= 30_000 and kept.findings[0].finding == "F200"
+    assert len(kept.findings) >= 100 and not kept.lists_every_finding

@@ -8,7 +8,9 @@ from review_negotiator.core.rules.discussion import parse_command
     [
         ("/overrule", ("overruled", [], "")),
         ("\ufeff\r\n /Defer: Tracked in\r\nPAY-2.\r\n", ("deferred", [], "Tracked in\r\nPAY-2.")),
-        ("/defer f2,F3 and F10. Later", ("deferred", ["F2", "F3", "F10"], "Later")),
+        ("/defer f2,F3 and F10: Later", ("deferred", ["F2", "F3", "F10"], "Later")),
+        ("/defer F2 F3\r\nLater", ("deferred", ["F2", "F3"], "Later")),
+        ("/overrule F2, F1 is the real fault", ("overruled", ["F2"], "F1 is the real fault")),
         ("/defer F2's fix is due", ("deferred", [], "F2's fix is due")),
         ("/defer F2 and its test", ("deferred", ["F2"], "and its test")),
         ("/overruled", None),

@@ -1,17 +1,20 @@
 """What a person leaves out, rewords and adds, and what stays private."""
 
+import os
+
 import pytest
 
-from review_negotiator.core.model.post_draft import PostDraft
+from review_negotiator.core.model.post_draft import PostDraft, Words
 from review_negotiator.core.usecases import moves, personal
 from review_negotiator.core.usecases.post import prepare_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
-from tests.support.posting import all_posted, objected, post
+from tests.support.posting import all_posted, objected, post, posted
 from tests.support.scope import refusal
 
 FALSE_ALARM = finding("A false alarm", "blocker", line=1, quote="def divide")
+THANKS = Words(text="Thanks.", occasion="")
 
 
 def test_a_finding_that_was_overruled_or_withdrawn_stays_private_with_the_reason_and_the_summary(world, github):
@@ -53,13 +56,16 @@ def test_an_inline_comment_does_not_repeat_what_github_shows(world, github):
 
 
 def test_an_approval_and_its_summary_are_sent_once_and_a_declined_one_never(world, github):
-    post(objected())
+    post(id := objected())
     assert world.run("post", "--event", "approve", stdin="n\n").code == 2
     assert not world.run("post", "--yes", "--json").json["posted"]
     for _ in range(2):
         sent = world.run("post", "--event", "APPROVE", "-F", "-", "--yes", stdin="\ufeffShip <it>.\r\n")
     assert "already posted" in sent.err and [review["state"] for review in github.reviews] == ["COMMENTED", "APPROVED"]
     assert "\n\nShip &lt;it&gt;.\n\n## 1 finding open" in github.reviews[1]["body"]
+    manual.reply(id, pushback={"F1": "No."})
+    manual.review(id, rulings={"F1": "upheld"})
+    assert "Ship" not in prepare_post(world.store, id).review.body
 
 
 @pytest.mark.parametrize("variable", ["CLAUDECODE", "GITHUB_ACTIONS"])
@@ -78,7 +84,7 @@ def test_a_verdict_on_ones_own_pull_request_is_refused_before_it_is_sent(world, 
 
 def test_a_saved_approval_does_not_pass_on_to_the_next_round(world, github):
     id = manual.agreed(scope=Scope(pull_request="7"))
-    personal.change_post_draft(world.store, id, lambda _: PostDraft(round=1, event="approve", summary="Thanks."))
+    personal.change_post_draft(world.store, id, lambda _: PostDraft(round=1, event="approve", summary=THANKS))
     github.push({"new.py": "x = 1\n"})
     manual.reply(id)
     manual.review(id, "approve")
@@ -89,8 +95,8 @@ def test_a_saved_approval_does_not_pass_on_to_the_next_round(world, github):
 def test_a_reply_of_ones_own_that_arrived_before_a_failure_is_not_sent_again(world, github):
     github.comment({"path": "calc.py", "line": 1, "body": "Why?"}, "colleague")
     id = objected()
-    thread = post(id).target.posted.threads[0]
-    personal.change_post_draft(world.store, id, lambda draft: draft.with_reply_text(thread.id, "/overrule Habit."))
+    thread, reply = post(id).target.posted.threads[0], Words(text="/overrule Habit.", occasion="")
+    personal.change_post_draft(world.store, id, lambda draft: draft.with_reply(thread.id, reply))
     github.after_write = lambda: (502, {}, {})
     assert refusal(post, id).code == "github_failed"
     assert post(id).is_empty and len(github.threads[0]) == 2
@@ -109,3 +115,37 @@ def test_a_comment_covers_its_range_unless_that_leaves_the_hunk(world, github):
     within, beyond = prepare_post(world.store, id).review.comments
     assert (within.anchor.name, beyond.anchor.name) == ("long.py:1-3", "long.py:3")
     assert "line_3" not in within.body and "line_6 = 0" in beyond.body
+
+
+@pytest.mark.parametrize("scope", [Scope(pull_request="7"), Scope()], ids=["its session", "a local one"])
+def test_a_deadlock_on_someone_elses_pull_request_posts_no_pushback(world, github, scope):
+    id = manual.objected(scope=scope, max_rounds=2)
+    manual.reply(id, "A private message.", pushback={"F1": "A private doubt."})
+    manual.review(id, rulings={"F1": "upheld"})
+    texts = " ".join(text.markdown for text in prepare_post(world.store, id, "7").texts)
+    assert "reviewer's final position" in texts and "private" not in texts
+
+
+def test_a_reworded_reply_is_not_sent_for_the_news_of_a_later_round(world, github):
+    id = posted(github)
+    manual.reply(id, pushback={"F1": "No."})
+    session = manual.review(id, rulings={"F1": "upheld"})
+    draft = PostDraft().with_finding("F1", update=Words.on_the_round(session, "Still broken.", "F1"))
+    assert prepare_post(world.store, id, draft=draft).texts[-1].markdown == "Still broken."
+    manual.reply(id, pushback={"F1": "Really."})
+    manual.review(id, "approve", rulings={"F1": "withdrawn"})
+    assert "F1 is withdrawn" in prepare_post(world.store, id, draft=draft).texts[-1].markdown
+
+
+def test_a_finding_stays_left_out_in_the_session_that_inherits_it(world, github):
+    personal.change_post_draft(world.store, objected(FALSE_ALARM), lambda it: it.with_finding("F1", is_left_out=True))
+    heir = manual.review(manual.start(scope=Scope(pull_request="7")), rulings={"F1": "upheld"})
+    os.environ["GITHUB_ACTIONS"] = "true"  # its advice then has no finding to name
+    assert "alarm" not in prepare_post(world.store, heir.session_id).review.body
+
+
+def test_a_finding_that_was_posted_as_less_severe_can_be_waived_there(world, github):
+    id = objected(FALSE_ALARM)
+    post(id, draft=PostDraft().with_finding("F1", severity="major"))
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert world.run("review", "--pr", "7", "--json").json["settled"]

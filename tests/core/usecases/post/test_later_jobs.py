@@ -2,6 +2,7 @@
 
 import pytest
 
+from review_negotiator.core.model.post_draft import PostDraft
 from review_negotiator.core.present.markers import FindingMarker, ReviewMarker, without_marker
 from review_negotiator.core.prompts import build
 from review_negotiator.core.usecases import moves
@@ -13,7 +14,7 @@ from tests.support.model_server import finding
 from tests.support.posting import Job, all_posted, post, posted
 from tests.support.proving import provable
 from tests.support.store import current_store
-from tests.support.world import FIXED, finish
+from tests.support.world import BUGGY, FIXED, finish
 
 DOCSTRING = finding("No docstring", line=1, quote="def divide")
 NO_PLACE = finding("No tests", file=None, line=None, quote=None)
@@ -45,9 +46,13 @@ def test_findings_come_back_with_their_ids_and_without_a_script(github, job):
     ]
 
 
-def test_running_a_job_again_posts_nothing(github, job):
-    job().review(finding(), NO_PLACE).post()
-    assert job().review(F1="upheld", F2="upheld").post().is_empty
+def test_running_a_job_again_posts_nothing_and_closes_only_what_was_answered(github, job):
+    draft = PostDraft(round=1, event="request-changes")
+    post(job().review(finding(), NO_PLACE).id, draft=draft)
+    again = job().review(F1="withdrawn", F2="resolved")
+    assert post(again.id, draft=draft).is_empty and not again.gate().passed
+    github.reply(github.comments[0], "Callers check it.")
+    assert job().review(F1="withdrawn", F2="resolved").blockers == [("F2", "major")]
 
 
 def test_a_reworded_duplicate_joins_the_thread_and_needs_a_waiver_of_its_own(github, job):
@@ -63,13 +68,31 @@ def test_a_reworded_duplicate_joins_the_thread_and_needs_a_waiver_of_its_own(git
     assert job().review().gate().passed
 
 
-def test_a_fault_that_comes_back_reopens_its_thread(github, job):
+def test_a_fault_that_comes_back_reopens_its_thread_and_is_not_waived_by_the_old_command(github, job):
+    job().review(finding()).post()
+    github.reply(github.comments[0], "/overrule It is fine.", "maintainer")
+    github.push({"calc.py": FIXED})
+    job().review(F1="resolved").post()
+    github.push({"calc.py": f"{BUGGY}# Again.\n"})
+    last = job().review(finding(body="It is back."))
+    last.post()
+    assert len(github.threads) == 1 and "It is back." in github.comments[-1]["body"] and not github.resolved
+    assert not last.gate().passed and job().blockers == [("F2", "major")]
+
+
+def test_a_force_push_back_to_a_rejected_commit_brings_its_finding_back(github, job):
     job().review(finding()).post()
     github.push({"calc.py": FIXED})
     job().review(F1="resolved").post()
-    github.push({"calc.py": "def divide(a, b):\n    return a / b\n"})
+    github.take_head()
+    assert not job().review(F1="resolved").gate().passed
+
+
+def test_a_waiver_does_not_cover_the_same_words_about_other_lines(github, job):
     job().review(finding()).post()
-    assert [len(thread) for thread in github.threads] == [3] and not github.resolved and job().blockers
+    github.reply(github.comments[0], "/overrule It is fine.", "maintainer")
+    github.push({"calc.py": f"{BUGGY}def ratio(a, b):\n    return a / b\n"})
+    assert job().review(finding(line=4)).blockers == [("F2", "major")]
 
 
 def test_a_thread_that_a_person_resolved_is_no_waiver_and_the_reviewer_is_told(github, job):
@@ -123,6 +146,20 @@ def test_a_marker_that_is_edited_after_a_waiver_does_not_pass_it_on(github, job)
     github.reply(github.comments[0], "/defer Later.", "maintainer")
     forge(github, github.comments[0], first_key=FindingMarker.parse(github.comments[1]["body"]).key)
     assert ("F2", "major") in job().blockers
+
+
+def test_a_later_comment_of_ours_can_not_move_a_waiver_or_hide_a_requirement_or_use_up_the_ids(github, job):
+    job().review(NO_PLACE).post()
+    github.say("/overrule F1 It is fine.", "maintainer")
+    (listed,) = ReviewMarker.parse(github.reviews[0]["body"]).findings
+    other_words = listed.description.model_copy(update={"body": "Division by zero"})
+    whole_spec = listed.description.model_copy(update={"requirement": "All of it."})
+    for changes in (
+        {"description": other_words},
+        {"description": whole_spec, "severity": "nit", "first_key": "x-F1", "finding": "F999999"},
+    ):
+        github.comment({"path": "calc.py", "line": 2, "body": listed.model_copy(update=changes).line}, ACTIONS)
+    assert job().blockers == [("F1", "major"), ("F2", "major")]
 
 
 def test_a_forged_marker_from_anyone_else_adds_and_removes_nothing(github, job):

@@ -61,6 +61,7 @@ def test_a_reply_that_fails_says_how_to_finish(world, github):
 
 
 def test_a_reply_that_fails_for_a_local_session_names_the_pull_request(world, github):
+    github.viewer = github.author
     world.write("new.py", "x = 1\n")
     id = manual.objected()
     github.push({"new.py": "x = 1\n"})
