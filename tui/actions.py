@@ -65,9 +65,9 @@ BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
 CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
 FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder or group", "fold folder")
 ALL_SUMMARIES = _row("scratchpad", "all_summaries", "enter", "Show every reading's summary, or fewer", "all summaries")
-FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding or thread, or the file from its heading")
-SELECT_DOWN = _row("diff", "select_down", "J shift+down", "Select down a line, to comment on a range")
-SELECT_UP = _row("diff", "select_up", "K shift+up", "Select up a line")
+FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding, thread or file")
+SELECT_DOWN = _row("range", "select_down", "J shift+down", "Select down a line, to comment on a range")
+SELECT_UP = _row("range", "select_up", "K shift+up", "Select up a line")
 OLD_SIDE = _row("diff", "old_side", "left", "Side by side, put the cursor on the old side")
 NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on the new side")
 
@@ -192,7 +192,7 @@ ESSENTIAL = (NEXT_FINDING, FIXED, PUSH_BACK, APPLY, HAND, DEFER, OVERRULE, MARK,
 
 # The groups under each heading of the help. Groups that are not listed come first, without a heading.
 HELP_HEADINGS = {
-    "On a finding or a line": ("moves", "comment", "note"),
+    "On a finding or a line": ("moves", "comment", "range", "note"),
     "Proof": ("proof",),
     "The session": ("review", "rounds", "sharing"),
     "Read": ("views", "diff", "tree", "scratchpad"),
@@ -206,7 +206,7 @@ OFFERED_TOGETHER = (
     *(
         [*_ANYWHERE, *_REVIEW, *_PROOF, at_cursor, *in_pane]
         for at_cursor in (COMMENT, NOTE, REPLY_IN_THREAD)
-        for in_pane in (in_groups("diff"), [FOLD_FOLDER], [ALL_SUMMARIES], [CHOOSE])
+        for in_pane in (in_groups("diff", "range"), [FOLD_FOLDER], [ALL_SUMMARIES], [CHOOSE])
     ),
     [*in_groups("writing"), REPLY, HELP, NEXT_SESSION],
     [*_ANYWHERE, *in_groups("send")],

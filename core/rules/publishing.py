@@ -14,6 +14,15 @@ from . import checklist, guards
 _TITLE_CHARS = 200
 
 
+class Fate(NamedTuple):
+    """What a post does with one finding."""
+
+    words: str
+    is_sent: bool = False
+    is_hidden: bool = False  # it is private, or left out
+    update: str | None = None  # for one that was posted before: the news about it, as a person would reword that
+
+
 def why_private(session: Session, finding: Finding, posted_ids: Collection[str]) -> str | None:
     """Say why a finding can't be posted. `posted_ids` are those that are on the pull request already."""
     if finding.id in posted_ids:

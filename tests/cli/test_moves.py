@@ -225,7 +225,7 @@ def test_the_reviewer_is_told_of_a_waiver_and_of_a_comment_and_may_approve_over_
     result = world.run("reply", "--fixed", "F2")
     assert (result.code, result.out.splitlines()[0]) == (0, "Agreed after 2 rounds; F1 deferred")
     prompt = world.codex.requests[-1].text
-    assert "has waived these findings: F1" in prompt and "raised these findings itself: F2" in prompt
+    assert "has waived these findings: F1" in prompt and "raised these findings: F2" in prompt
 
 
 def test_a_comment_and_a_ruling_are_taken_while_the_reviewer_reads_and_a_comment_keeps_it_from_agreeing(world):

@@ -1,6 +1,7 @@
 """Draw the post screen's checklist and its preview."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, get_args
 
 from rich.style import Style
 from rich.text import Text
@@ -10,11 +11,9 @@ from ...core.model.finding import Finding, in_triage_order
 from ...core.model.post_draft import PostDraft, ReviewEvent
 from ...core.model.session import Session
 from ...core.present import wording
+from ...core.rules.publishing import Fate
 from . import lines
 from .lines import Line, RenderTheme, inline, prose
-
-if TYPE_CHECKING:
-    from ...core.usecases.post import Post
 
 _LABEL_WIDTH = 11
 
@@ -26,35 +25,44 @@ class Entry(NamedTuple):
     id: str = ""  # of the finding, or of the thread
 
 
+class Shown(NamedTuple):
+    """What the checklist shows. The draft is as typed, so it may be a moment ahead of the rest."""
+
+    session: Session
+    draft: PostDraft
+    fates: Mapping[str, Fate]
+    has_model_summary: bool
+
+
 def entries(session: Session, draft: PostDraft) -> list[Entry]:
     findings = [Entry("finding", finding.id) for finding in in_triage_order(session.findings)]
     replies = [Entry("reply", id) for id in draft.replies]
     return [Entry("event"), Entry("summary"), Entry("model_summary"), *findings, *replies]
 
 
-def entry_line(entry: Entry, post: "Post", draft: PostDraft, width: int, theme: RenderTheme) -> Line:
-    """Draw a row. `draft` is as typed, so it may be a moment ahead of the post."""
-    session = post.target.session
+def entry_line(entry: Entry, shown: Shown, width: int, theme: RenderTheme) -> Line:
+    session, draft = shown.session, shown.draft
     if entry.kind == "event":
         return lines.justified_line(_label("Verdict", theme) + _events(draft.event, theme), Text(), width)
     if entry.kind == "summary":
         text = inline(flattened(draft.summary.text)) if draft.summary else inline(("none of your own", theme.muted))
         return lines.justified_line(_label("Summary", theme) + text, Text(), width)
     if entry.kind == "model_summary":
-        name = inline((f"{wording.reviewers(session)}'s summary", Style() if post.has_model_summary else theme.muted))
-        fate = inline(("in the body" if post.has_model_summary else "left out", theme.muted))
-        return lines.justified_line(_box(post.has_model_summary, theme) + name, fate, width)
+        is_kept = shown.has_model_summary
+        name = inline((f"{wording.reviewers(session)}'s summary", Style() if is_kept else theme.muted))
+        fate = inline(("in the body" if is_kept else "left out", theme.muted))
+        return lines.justified_line(_box(is_kept, theme) + name, fate, width)
     if entry.kind == "reply":
         reply = draft.replies.get(entry.id)
         text = inline(("Your reply ", theme.role["proposer"]), flattened(reply.text) if reply else "")
         return lines.justified_line(_box(True, theme) + text, inline(("in a thread", theme.muted)), width)
     finding = session.finding(entry.id)
     assert finding
-    return _finding_line(finding, post, draft, width, theme)
+    return _finding_line(finding, shown, width, theme)
 
 
-def _finding_line(finding: Finding, post: "Post", draft: PostDraft, width: int, theme: RenderTheme) -> Line:
-    edits, fate = draft.of(finding.id), post.fates[finding.id]
+def _finding_line(finding: Finding, shown: Shown, width: int, theme: RenderTheme) -> Line:
+    edits, fate = shown.draft.of(finding.id), shown.fates[finding.id]
     severity = edits.severity or finding.severity
     box = _box(fate.is_sent, theme) if fate.is_sent or edits.is_left_out else inline((" ·  ", theme.muted))
     label = (f"{finding.id} {severity} ".ljust(_LABEL_WIDTH), theme.severity[severity] if fate.is_sent else theme.muted)

@@ -41,16 +41,18 @@ _WithText = Callable[[PostDraft, str], PostDraft]  # puts a text into its place 
 class Checklist(Listing[Entry]):
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(appearance, "checklist", "Checklist")
-        self._shown: tuple[Post, PostDraft] | None = None
+        self._shown: render.Shown | None = None
 
     def show(self, post: "Post", draft: PostDraft) -> None:
-        self._shown, self.listed = (post, draft), render.entries(post.target.session, draft)
+        session = post.target.session
+        self._shown = render.Shown(session, draft, post.fates, post.has_model_summary)
+        self.listed = render.entries(session, draft)
         self.cursor = Position(min(self.cursor.item, self.length - 1))
         self.styles.height = self.length + BORDER_LINES
         self.redraw()
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        return [render.entry_line(self.listed[index], *self._shown, width, theme)] if self._shown else []
+        return [render.entry_line(self.listed[index], self._shown, width, theme)] if self._shown else []
 
 
 class PostScreen(SessionPage):

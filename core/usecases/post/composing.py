@@ -17,8 +17,9 @@ from ...present.markers import FindingMarker, ReviewMarker
 from ...present.pull_request import InlineComment, PullRequestReview, Remarks
 from ...present.standing import Standing
 from ...rules import publishing
+from ...rules.publishing import Fate
 from . import obstacles
-from .post import Fate, Post, ThreadReply
+from .post import Post, ThreadReply
 from .target import Target
 
 

@@ -11,6 +11,7 @@ from ...model.post_draft import PostDraft
 from ...model.source import PullRequest
 from ...present.markers import without_marker
 from ...present.pull_request import PullRequestReview
+from ...rules.publishing import Fate
 from .target import Target
 
 _REVIEWS = {"comment": "a review", "approve": "an approval", "request-changes": "a request for changes"}
@@ -28,15 +29,6 @@ class PostText(NamedTuple):
     about: str  # the id of its finding or thread, or "" for the review's body
     heading: str  # says where it goes
     markdown: str
-
-
-class Fate(NamedTuple):
-    """What a post does with one finding."""
-
-    words: str
-    is_sent: bool = False
-    is_hidden: bool = False  # it is private, or left out
-    update: str | None = None  # for one that was posted before: the news about it, as a person would reword that
 
 
 @dataclass(frozen=True)

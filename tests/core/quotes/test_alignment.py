@@ -16,7 +16,7 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.finding import Place
-from review_negotiator.core.present.pull_request import find_anchor
+from review_negotiator.core.present.anchors import find_anchor
 from review_negotiator.core.quotes import replacement
 from tests.support.rules import raised
 
