@@ -31,7 +31,7 @@ bench: $(UV) $(AGENTS) lazygit tig
 soak: $(UV) $(AGENTS)
 	$(RUN) python -m tests.faults.soak $(ARGS)
 
-screenshots: $(UV) $(AGENTS)
+screenshots: $(UV) $(AGENTS) gh
 	$(RUN) python -m screenshots.make
 
 format: $(UV)

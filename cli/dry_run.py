@@ -23,7 +23,7 @@ def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool = False) -> N
     for file in preview.files:
         size = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
         lines.append(f"  {file.status:<9}{size:>13}  {source_wording.file_name(file)}")
-    if not preview.files:
+    if not preview.can_be_reviewed:
         lines.append("  There is nothing to review.")
     lines += report.skipped_files(preview.snapshot.skipped, limit=len(preview.snapshot.skipped))
     lines += report.warning_lines(preview.warnings)
@@ -31,7 +31,7 @@ def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool = False) -> N
         lines.append(proof_notice)
     if plan.step.starts_a_session and (source := specs.suggested_source(store, preview)):
         lines.append(terminal.paint(one_line(wording.suggested_spec(source, "--spec")), "cyan"))
-    if preview.files or continued:
+    if preview.can_be_reviewed or continued:
         lines += _cost_lines(cost, auto)
     terminal.say(*lines)
 

@@ -12,12 +12,13 @@ import resvg_py
 
 from review_negotiator.core.model.answer import PROOF_FIELDS
 from review_negotiator.core.model.finding import SCRIPTED
-from review_negotiator.core.usecases import continuing, scheduling, start
+from review_negotiator.core.usecases import continuing, moves, scheduling, start
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.core.usecases.specs import attach
 from review_negotiator.demo import workspace
 from review_negotiator.demo.story import CLIENT, FINDING_SCRIPTS, OPENING, RETRY, WHY_DEFERRED
 from tests.support import manual, specs
+from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.proving import with_python
 from tests.support.screen import NARROW, dashboard
@@ -177,6 +178,23 @@ async def play_a_panel(world):
         await shoot(screen, "panel")
 
 
+async def show_a_post(world):
+    """The demo's change as someone else's pull request, on the scripted GitHub."""
+    world.commit()
+    with scripted_github(world):
+        raised = [script.finding.model_dump(exclude=PROOF_FIELDS) for script in FINDING_SCRIPTS.values()]
+        id = manual.start(scope=Scope(pull_request="7"))
+        manual.review(id, findings=raised, author=SCRIPTED)
+        moves.decide(world.store, id, "proposer", "It is meant to be so.", "F3")
+        async with dashboard(id, (150, 36)) as screen:
+            await screen.press("P")
+            await screen.sees("inline comments")
+            await screen.press("v", "v", "j", "e", *"Two things before this goes in.", "enter")
+            await screen.sees("a request for changes")
+            await screen.idle()
+            await shoot(screen, "post")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         world = with_python(World(Path(folder)))  # so the sandbox is the pinned Codex's, with a HOME of its own
@@ -186,5 +204,6 @@ if __name__ == "__main__":
                     with workspace.temporary_session() as (store, view):
                         asyncio.run(story(store, view))
                 asyncio.run(play_a_panel(world))
+                asyncio.run(show_a_post(world))
         finally:
             world.end()

@@ -49,6 +49,7 @@ class OwnReview(NamedTuple):
     body: str
     url: str
     is_draft: bool
+    is_dismissed: bool
     commit: str | None
     at: datetime | None
 

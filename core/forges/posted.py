@@ -90,6 +90,8 @@ class Posted:
         self.draft_url = next((review.url for review in own_reviews if review.is_draft), None)
         for review in own_reviews:
             if not review.is_draft and (marker := ReviewMarker.parse(review.body)):
+                if review.is_dismissed:  # so its verdict can be given again
+                    marker.event = "comment"
                 self.reviews.append((marker, review))
                 for listed in marker.findings:
                     self.findings.setdefault(listed.key, PostedFinding()).in_reviews.append((review.at, listed))
@@ -154,15 +156,16 @@ class Posted:
                 found[finding.id] = unclaimed.pop(posted.key)
         return found
 
-    def thread_on_the_lines_of(self, finding: Finding) -> ReviewThread | None:
+    def thread_on_the_lines_of(self, session: Session, finding: Finding) -> ReviewThread | None:
         """Return a thread of ours on a finding's lines. No rule can tell new words for its fault from another fault."""
         place = finding.place
         if place is None or place.line is None or finding.is_comment or not finding.quote_was_found:
             return None
         last_line = place.line + finding.quoted_line_count - 1
+        names = {other.file for other in session.findings if other.current_file == place.file}  # before any rename
         for posted in self.findings.values():
             thread = posted.thread
-            if thread is None or (thread.place.file, thread.place.side) != (place.file, place.side):
+            if thread is None or thread.place.file not in (place.file, *names) or thread.place.side != place.side:
                 continue
             if thread.place.outdated or thread.place.line is None:  # its line number no longer means anything
                 if posted.description and _overlap(posted.description.quote or "", finding.quote or ""):

@@ -145,6 +145,8 @@ def _why_unclear(given: _Given) -> str | None:
     if given.thread is None and not given.command.ids:
         return "outside a thread it must name a finding, as in `/defer F2 REASON`"
     in_view = [marker.finding for marker in given.in_view]
+    if len(in_view) > 1 and not given.command.ids and given.command.mentions_a_finding:
+        return f"it may mean only some of the thread's findings. Name them first, as in `/defer {in_view[0]}: REASON`"
     if unknown := [id for id in given.command.ids if id not in in_view]:
         return f"{short_series(unknown)} had not been posted {'in that thread' if given.thread else 'by then'}"
     if shared := [id for id in given.command.ids if in_view.count(id) > 1]:

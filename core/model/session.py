@@ -328,13 +328,15 @@ class Session(Subject):
 
         Only a person's latest decision can stand, although earlier releases also let agents make them. It lapses if
         the finding is made more severe. A decision at a deadlock also lapses when the next round begins or, if it is
-        a waiver, as soon as more rounds are allowed.
+        a waiver, as soon as more rounds are allowed. One from a pull request lapses once the finding is fixed.
         """
         by_a_person = [decision for decision in finding.decisions if decision.author == PERSON]
         if not by_a_person or by_a_person[-1].is_undo:
             return None
         latest = by_a_person[-1]
         if more_severe(finding.severity, latest.severity) != latest.severity:
+            return None
+        if latest.login and any(step.action == "resolved" for step in finding.history[finding.history.index(latest) :]):
             return None
         if latest.outlasts_its_round:
             return latest

@@ -15,6 +15,7 @@ from ..base.model import Model
 from ..base.text import clip
 from ..model.finding import SEVERITIES, Evidence, Finding, Severity
 from ..model.post_draft import ReviewEvent
+from ..quotes.surroundings import Surroundings
 
 LONGEST_MARKER = 30_000  # so that it leaves more than half of a review to what people read
 _LONGEST_RECORD_BYTES = 2**22  # unpacked
@@ -39,6 +40,7 @@ class Description(Model):
     body: _Text
     file: Annotated[_Text, StringConstraints(pattern=r"^[^\x00]*$")] | None = None
     line: Annotated[int, Field(gt=0, lt=10**9)] | None = None
+    surroundings: Surroundings | None = None
     quote: _Text | None = None
     evidence: Evidence | None = None
     raised_by: _Text
@@ -55,6 +57,7 @@ class Description(Model):
             body=clip(finding.body, _LONGEST_TEXT),
             file=cut(finding.current_file and finding.current_file.replace("\0", "")),
             line=line,
+            surroundings=Surroundings.of(finding.place),
             quote=cut(finding.quote),
             evidence=finding.evidence,
             raised_by=clip(finding.raised_by, _LONGEST_TEXT),
@@ -73,6 +76,7 @@ class FindingMarker(Model):
     severity: Severity | None = None
     is_closed: bool = False
     state_checksum: str = ""  # of its state, severity and waiver and, while it stands, of its code and its replies
+    last_reply: int = 0  # the id of the latest comment in its thread that the reviewer was given
     words: str = ""  # the id of the person's own wording of this news
     work_digest: Annotated[str, StringConstraints(pattern=r"^\w{0,100}$")] = ""
     base_commit: str | None = None

@@ -154,7 +154,7 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_ans
     `shows_answers` is off on someone else's, where the user's argument with their reviewer is not the author's.
     """
     labelled: Remarks = []
-    for step in steps:
+    for step in _without_rulings_taken_back(steps):
         if isinstance(step, Decision) and step.login:
             if step is session.decision(finding) and finding.state == "open":  # its reason is there already
                 labelled.append((f"{step.login} {step.action} {finding.id}.", step.model_copy(update={"note": ""})))
@@ -168,6 +168,13 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_ans
         elif step.role == "proposer" and step.author != THREAD and shows_answers:
             labelled.append((f"The author {wording.Remark(step).deed}", step))
     return labelled
+
+
+def _without_rulings_taken_back(steps: Sequence[Step]) -> list[Step]:
+    """Keep only the last of the person's rulings. If that undoes one that is left out, it is no news either."""
+    rulings = [step for step in steps if isinstance(step, Decision) and not step.login]
+    private = rulings if len(rulings) > 1 and rulings[0].role == "proposer" and rulings[-1].is_undo else rulings[:-1]
+    return [step for step in steps if step not in private]
 
 
 def remarks_text(labelled: Remarks) -> str:
@@ -214,9 +221,9 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
 
     # Another session replies only if these differ, and not each time that it upholds the same code.
     facts: list[object] = [finding.state, finding.severity, finding.state == "open" and session.waiver(finding)]
+    replies = [id for step in finding.argument for id in step.comment_ids]
     if not is_settled(session, finding):
-        facts.append(finding.place.excerpt if finding.place else None)
-        facts.append([id for step in finding.argument for id in step.comment_ids])
+        facts += [finding.place.excerpt if finding.place else None, replies]
     return FindingMarker(
         session_id=session.session_id,
         finding=finding.id,
@@ -226,6 +233,7 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
         severity=finding.severity,
         is_closed=_is_closed(session, finding),
         state_checksum=checksum(*facts),
+        last_reply=max(replies, default=0),
         work_digest=session.snapshot.work_digest,
         base_commit=session.snapshot.base_commit,
         description=Description.of(finding) if is_described else None,
@@ -241,7 +249,7 @@ def review_marker(session: Session) -> ReviewMarker:
     )
     rulings = len(session.decisions) + comments + int(have_lapsed)
     proof = _checksum_of_results(session)
-    standing = sorted((it.title, it.severity, session.waiver(it) or "") for it in session.open_findings)
+    standing = sorted((Description.of(it).title, it.severity, session.waiver(it) or "") for it in session.open_findings)
     verdict = checksum(session.outcome().is_accepted, session.snapshot.base_commit, standing, proof)
     return ReviewMarker(
         session_id=session.session_id, round=session.round, rulings=rulings, proof=proof, verdict_checksum=verdict

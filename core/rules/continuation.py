@@ -64,6 +64,7 @@ class Facts(NamedTuple):
     is_merged: bool = False  # the default branch has the work that the session reviewed
     has_answers: bool = False  # a draft, a new message or a reply in a pull request's thread has not been sent
     has_bequests: bool = False  # other sessions have findings that the next round would inherit
+    lacks_posted_findings: bool = False  # another machine has posted some, which only a new session takes in
     is_overtaken: bool = False  # the session's acceptance no longer counts, although the work is the same
     lacks_proof: bool = False  # proof is asked for that the last round did not run
     has_untested_content: bool = False  # proof is on, and the content is not what it ran on
@@ -73,6 +74,8 @@ class Facts(NamedTuple):
 def next_step(session: Session, facts: Facts) -> ReviewStep:
     if facts.is_running:
         return ReviewStep.JOIN
+    if facts.lacks_posted_findings:
+        return ReviewStep.START_AGAIN
     if session.status == Status.AWAITING_REVIEWER:
         return ReviewStep.RUN_TURN
     if facts.is_merged and facts.is_edited:
@@ -100,7 +103,9 @@ def _step_after_a_verdict(session: Session, facts: Facts) -> ReviewStep:
 
 def _step_with_rounds_left(session: Session, facts: Facts, has_changed: bool) -> ReviewStep:
     is_disputed = session.outcome() == Outcome.CHANGES_REQUESTED
-    if has_changed:
+    # Only a round on a pull request's very head can be posted, or pass its check.
+    needs_its_head = session.pull_request is not None and not (is_disputed and session.is_posted)
+    if has_changed or (facts.is_rebased and needs_its_head):
         return ReviewStep.SEND_CHANGES if is_disputed else ReviewStep.REVIEW_NEW_WORK
     if facts.has_answers and session.status != Status.AGREED:
         return ReviewStep.SEND_ANSWERS

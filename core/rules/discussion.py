@@ -16,13 +16,18 @@ if TYPE_CHECKING:  # the dashboard imports this module at start-up, and needs no
 
 _COMMAND = re.compile(r"[\s\ufeff]*/(?P<verb>overrule|defer)(?=$|[\s:,.])[\s:,.]*", re.IGNORECASE)
 # Several ids need a colon or the end of the line after them, since a reason may itself start with an id.
-_IDS = re.compile(r"F\d+(?:(?:,? +and +|, *| +)F\d+)+[ \t]*(?::|\r?\n|$)|F\d+(?=$|[\s:,.])[:,.]?|", re.IGNORECASE)
+_ID = r"[`*#]*F\d+[`*]*"  # perhaps as code, or in bold
+_IDS = re.compile(rf"{_ID}(?:(?:,? +and +|, *| +){_ID})+[ \t]*(?::|\r?\n|$)|{_ID}(?=$|[\s:;,.])[:;,.]?|", re.IGNORECASE)
 
 
 class Command(NamedTuple):
     waiver: Waiver
     ids: list[str]  # of the findings that it names
     reason: str
+
+    @property
+    def mentions_a_finding(self) -> bool:
+        return re.search(r"\bF\d+\b", self.reason, re.IGNORECASE) is not None
 
 
 def parse_command(comment: str) -> Command | None:

@@ -35,6 +35,9 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
     digest = heir.snapshot.digest
     has_its_final_id = session.finding(finding.id) == finding  # one from a round that never closed does not
     keeps_its_id = has_its_final_id and heir.pull_request and not heir.finding(finding.id)  # its thread names it
+    key = session.key_of(finding) if has_its_final_id else finding.first_key
+    # A fault that comes back is posted afresh, so that no old waiver covers it. And no two findings may share a key.
+    is_new_to_a_post = finding.state == "resolved" or key in map(heir.key_of, heir.findings)
     copy = Finding(
         **finding.model_dump(include={*_THE_POINT, "file", "line", "evidence", "suggestion", "replacement"}),
         id=finding.id if keeps_its_id else ledger.next_id(heir),
@@ -56,7 +59,7 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
             work_digest=session.work_first_objected_to(finding),
             was_reproduced=finding.was_reproduced,
         ),
-        first_key=session.key_of(finding) if has_its_final_id else finding.first_key,
+        first_key=None if is_new_to_a_post else key,
     )
     for own in heir.open_findings:
         are_from_tests = own.is_from_tests and copy.is_from_tests  # a session has only one such finding open

@@ -188,13 +188,13 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
     identical = [
         earlier
         for earlier in session.findings
-        if (earlier.file, earlier.quote, earlier.title) == (check.file, new.quote, new.title)
+        if (earlier.current_file, earlier.quote, earlier.title) == (check.file, new.quote, new.title)
         and earlier.predates(session.round)
         and earlier.id not in taken
         and not _is_waived_elsewhere(session, earlier, check)
     ]
     if identical:
-        finding = min(identical, key=lambda earlier: abs((earlier.line or 0) - (check.line or 0)))
+        finding = min(identical, key=lambda it: (abs((it.line or 0) - (check.line or 0)), it.state != "open"))
         _reopen(session, finding, new, author)
     else:
         finding = _add_finding(session, new, check, author)

@@ -60,7 +60,12 @@ def edited_copy(session: Session, draft: PostDraft, posted_ids: Collection[str])
     for round in copy.rounds:
         findings = [checklist.finding_for(session, requirement) for requirement in round.requirements]
         pairs = zip(round.requirements, findings, strict=True)
-        round.requirements = [requirement for requirement, finding in pairs if not (finding and finding.id in hidden)]
+        round.requirements = []
+        for requirement, finding in pairs:
+            if finding and draft.of(finding.id).text:  # the note is a part of the words that were replaced
+                requirement.note = ""
+            if not (finding and finding.id in hidden):
+                round.requirements.append(requirement)
         if is_edited(session, draft, posted_ids):  # warnings would name these, and they may be the same faults
             round.lapsed_objections = []
             for reading in round.readings:
@@ -75,10 +80,13 @@ def edited_copy(session: Session, draft: PostDraft, posted_ids: Collection[str])
 def _edit(finding: Finding, edits: FindingDraft) -> None:
     finding.severity = edits.severity or finding.severity
     if edits.text:
+        replaced = [text for text in (finding.body, finding.suggestion) if text]
+        for step in finding.argument:  # a reviewer may report it again, instead of ruling on it
+            if step.action == "raised" or (step.action == "upheld" and any(text in step.note for text in replaced)):
+                step.note = ""
         title, _, body = edits.text.strip().partition("\n")
         finding.title, finding.suggestion = clip(title.strip(), _TITLE_CHARS), None
         finding.body = body.strip() if finding.title == title.strip() else edits.text.strip()
-        finding.history[0].note = ""
     if edits.is_without_code:
         finding.replacement = finding.reproduction = finding.why_no_reproduction = None
         finding.runs, finding.comparisons = [], {}

@@ -21,12 +21,13 @@ from ..model.session import AgentChoice, Session
 from ..model.source import Subject, branch_under_review
 from ..rules import continuation, machine, verdicts
 from ..rules.continuation import Facts, ReviewStep
+from ..rules.discussion import new_responses
 from ..rules.events import Extend, Recapture
 from ..rules.inheritance import Bequest
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
-from . import discussion, inheritance, personal, proofs, queries, replies, start
+from . import discussion, inheritance, personal, proofs, queries, rebuilding, replies, start
 from .scope import Preview
 from .transactions import apply_with_snapshot, between_turns
 
@@ -120,7 +121,7 @@ _ANNOUNCEMENTS = {
 
 def plan(store: Store, work: Preview, request: Request) -> Plan:
     """Choose the next step for this work. Nothing is stored."""
-    view = branch_session(store, work, request.choice, request.author) if work.files else None
+    view = branch_session(store, work, request.choice, request.author) if work.can_be_reviewed else None
     if view is None:
         return Plan(ReviewStep.START, work, request)
     session = view.session
@@ -203,20 +204,23 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
 
     proof = proofs.settings_for_review(session, settings.combine(session, request.choice))
     last_proof = proofs.last_proof(view)
+    listener = discussion.Listener.of(session) if session.pull_request and not view.running else None
     facts = Facts(
         is_running=view.running is not None,
         is_edited=is_edited,
         is_rebased=is_rebased,
         is_merged=_is_merged(session, work),
         has_answers=bool(_new_message(session, request)) or _can_be_sent(draft, session),
+        lacks_posted_findings=listener is not None and rebuilding.lacks_posted_findings(store, session, listener),
         lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
         has_untested_content=proof is not None and current.work_digest != last.work_digest,
         is_by_a_person=request.author == PERSON,
     )
     if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
         return facts
+    thread_replies = listener and new_responses(machine.apply(session, listener.event_for(session)))
     return facts._replace(
-        has_answers=facts.has_answers or replies.has_new_thread_replies(session),
+        has_answers=facts.has_answers or bool(thread_replies),
         has_bequests=bool(inheritance.find(store, session, work.capture)),
         is_overtaken=session.outcome().is_accepted and _is_overtaken(store, session, is_rebased),
     )

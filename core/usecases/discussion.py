@@ -59,11 +59,15 @@ class Listener:
         return Hear(discussion, waivers, clock.now(), starts_the_session)
 
     def has_a_new_reply(self, posted: PostedFinding) -> bool:
-        """Tell whether someone has answered a finding since we last wrote about it."""
+        """Tell whether someone has answered a finding in words that no posted review has read.
+
+        Such a reply can be above our last comment, if it was written while that review ran.
+        """
         if posted.thread is None:
             return False
-        last_position, _ = posted.in_thread[-1]
-        replies = [comment for comment in posted.thread.comments[last_position + 1 :] if not comment.marker]
+        position, _ = posted.in_thread[0]
+        last_read = max(marker.last_reply for marker in posted.markers)
+        replies = [it for it in posted.thread.comments[position + 1 :] if not it.marker and it.id > last_read]
         return any(not parse_command(reply.body) and self._is_by_a_participant(reply) for reply in replies)
 
     def _is_by_a_participant(self, comment: Comment) -> bool:

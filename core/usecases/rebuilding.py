@@ -11,7 +11,8 @@ from ..git.repository import open_repository
 from ..git.trees import TreeFiles
 from ..model.finding import PERSON, TESTS, Finding, Origin, Place, Step, more_severe
 from ..model.session import Session
-from ..present.markers import without_marker
+from ..present.markers import Description, without_marker
+from ..quotes.evidence import SnapshotFiles
 from ..rules import ledger, machine
 from ..rules.events import Inherit
 from ..rules.inheritance import Bequest
@@ -34,14 +35,22 @@ def with_posted_findings(
     session = machine.apply(session, listener.event_for(session))
     candidates = [posted for posted in listener.posted.findings.values() if _must_be_ruled_on(session, posted)]
     if candidates and session.mode == "negotiate":
-        known = _keys_settled_here(store, session) | {it.session.key_of(it.finding) for it in bequests}
+        known = {key for key, is_settled in _keys_known_here(store, session).items() if is_settled}
+        known |= {it.session.key_of(it.finding) for it in bequests}
         kept_ids = {bequest.finding.id for bequest in bequests}
-        copies = [_rebuilt(session, posted, listener) for posted in candidates if posted.key not in known]
-        for copy in _placed(session, capture, sorted(copies, key=lambda copy: copy.number)):
+        copies = _placed_copies(session, capture, listener, [it for it in candidates if it.key not in known])
+        for copy in sorted(copies, key=lambda copy: copy.number):
             if session.finding(copy.id) or copy.id in kept_ids or copy.number > HIGHEST_NUMBER:
                 copy.id = ledger.next_id(session)  # two reviews that ran at once can give the same id
             session = machine.apply(session, Inherit(copy, session.round, session.choice))
     return machine.apply(session, listener.event_for(session, starts_the_session=True))
+
+
+def lacks_posted_findings(store: Store, session: Session, listener: Listener) -> bool:
+    """Tell whether a review on another machine has posted a finding since the session began, and that is open."""
+    own = {posted.key for posted in listener.posted.of(session).values()}
+    others = {key for key, posted in listener.posted.findings.items() if posted.description and posted.is_open} - own
+    return bool(others and others - _keys_known_here(store, session).keys())
 
 
 def _must_be_ruled_on(session: Session, posted: PostedFinding) -> bool:
@@ -54,8 +63,8 @@ def _stood_on_this_content(session: Session, posted: PostedFinding) -> bool:
     return marker is not None and not marker.is_closed
 
 
-def _keys_settled_here(store: Store, session: Session) -> set[str]:
-    """Return the keys of the findings that were closed or waived in the latest local session that had them."""
+def _keys_known_here(store: Store, session: Session) -> dict[str, bool]:
+    """Tell, by each finding's key, whether it was closed or waived in the latest local session that had it."""
     is_settled: dict[str, bool] = {}
     with store.reading() as db:
         for id in sessions.in_work_tree(db, session.repo_root, _SESSIONS_SEARCHED):
@@ -65,7 +74,7 @@ def _keys_settled_here(store: Store, session: Session) -> set[str]:
                 # A waiver from the pull request is read from there again, since it may have been deleted.
                 is_waived_here = bool(earlier.waiver(finding)) and decision is not None and decision.login is None
                 is_settled.setdefault(earlier.key_of(finding), finding.state != "open" or is_waived_here)
-    return {key for key, settled in is_settled.items() if settled}
+    return is_settled
 
 
 def _rebuilt(session: Session, posted: PostedFinding, listener: Listener) -> Finding:
@@ -76,7 +85,7 @@ def _rebuilt(session: Session, posted: PostedFinding, listener: Listener) -> Fin
     if raised_by not in (PERSON, TESTS, *session.reviewers):
         raised_by = session.reviewers[0]
     finding = Finding(
-        **description.model_dump(exclude={"raised_by"}),
+        **description.model_dump(exclude={"raised_by", "surroundings"}),
         id=latest.finding,
         # A missing requirement gets no finding while another stands for it, so that one must block.
         severity=more_severe(posted.severity, "major") if description.requirement else posted.severity,
@@ -105,17 +114,41 @@ def _our_last_reply(posted: PostedFinding) -> str:
     return clip(without_marker(posted.thread.comments[position].body), _REPLY_CHARS)
 
 
-def _placed(session: Session, capture: Capture, findings: list[Finding]) -> list[Finding]:
-    """Find each finding's code in the snapshot. Leave out those in files that no reviewer may read."""
-    snapshot = capture.snapshot
+def _placed_copies(
+    session: Session, capture: Capture, listener: Listener, posted: list[PostedFinding]
+) -> list[Finding]:
+    """Rebuild each finding, and find its code in the snapshot."""
+    snapshot, findings = capture.snapshot, [_rebuilt(session, it, listener) for it in posted]
     with open_repository(locate(Path(session.repo_root))) as repo:
         repo.reads_the_work_tree = False
         repo.unpack(capture.content)
         files = TreeFiles(repo, snapshot.digest, snapshot.base_commit, capture.files)
         in_the_repository = [it for it in findings if it.file and not {"", ".."} & set(it.file.split("/"))]
         hidden = inheritance.in_hidden_files(repo, in_the_repository, session.exclusions)
-        shown = [finding for finding in findings if finding not in hidden]
-        for finding in shown:
-            place = inheritance.place_in(finding, files)
+        for finding, record in zip(findings, posted, strict=True):
+            assert record.description
+            if finding in hidden:
+                _take_out_its_code(finding)
+                place: Place | None = Place(file=finding.file)
+            else:
+                place = _place_in(finding, record.description, files)
             finding.places = {session.round: place} if place else {}
-    return shown
+    return findings
+
+
+def _take_out_its_code(finding: Finding) -> None:
+    """Keep a finding on a file that no reviewer may read, since an exclude clears nothing, but not what it quoted."""
+    if finding.quote:
+        finding.body = "Its file has been excluded since, so its details are left out. It stands until a fix is shown."
+        finding.history[0].note = ""
+    finding.line = finding.quote = finding.evidence = None
+
+
+def _place_in(finding: Finding, description: Description, files: SnapshotFiles) -> Place | None:
+    """Find a finding's code. A copy that is now nearer to its old line must not take its place, and so its waiver."""
+    place = inheritance.place_in(finding, files)
+    if not (place and place.line and description.surroundings) or place.outdated:
+        return place
+    line = description.surroundings.likeliest_line(files.lines(place.file, place.side) or [], near=place.line)
+    moved = finding.model_copy(update={"places": {finding.round: Place(file=place.file, line=line)}})
+    return inheritance.place_in(moved, files)

@@ -153,13 +153,6 @@ def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]
 # Answers from a pull request's threads
 
 
-def has_new_thread_replies(session: Session) -> bool:
-    """Tell whether the threads of a pull request's open findings have replies that no round has used."""
-    if session.pull_request is None or not session.open_findings:
-        return False
-    return bool(new_responses(machine.apply(session, discussion.Listener.of(session).event_for(session))))
-
-
 def _answer_from_threads(
     session: Session, pull: PullRequest, message: Reply, capture: Capture
 ) -> tuple[Reply, list[str]]:

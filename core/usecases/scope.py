@@ -116,6 +116,11 @@ class Preview:
         return self.capture.files
 
     @property
+    def can_be_reviewed(self) -> bool:
+        """Tell whether there is a change. A pull request of only skipped files has one, or it could never pass."""
+        return bool(self.files or (self.subject.pull_request and self.snapshot.skipped))
+
+    @property
     def warnings(self) -> list[str]:
         return source_wording.preview_warnings(self.subject, self.snapshot, self.mode)
 

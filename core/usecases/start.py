@@ -95,7 +95,7 @@ def start(
 
 
 def require_content(work: Preview) -> None:
-    if not work.files:
+    if not work.can_be_reviewed:
         raise Refusal("nothing_to_review", source_wording.nothing_to_review(work.subject, work.snapshot))
 
 

@@ -97,11 +97,19 @@ class GitHub:
         self._world.git("checkout", "-q", "--detach", "FETCH_HEAD", cwd=clone)
         for name, text in files.items():
             (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            (clone / name).write_text(text)
+            if text is None:
+                (clone / name).unlink()
+            else:
+                (clone / name).write_text(text)
         self._world.git("add", "-A", cwd=clone)
         self._world.git("commit", "-qm", "A pushed commit", "--allow-empty", *["--amend"] * force, cwd=clone)
         self._world.git("push", "-qf", self.bare, f"HEAD:{ref}", cwd=clone)
         return self._git("rev-parse", ref)
+
+    def rebase(self, on_main, files):
+        """`main` gets a commit, and the pull request becomes one commit on top of that."""
+        self._git("update-ref", f"refs/pull/{self.number}/head", self.push(on_main, ref="refs/heads/main"))
+        self.push(files)
 
     def take_head(self):
         """The world's own HEAD becomes the pull request's."""
@@ -165,10 +173,6 @@ class GitHub:
     def _route(self, method, path, sent):
         tail = path.removeprefix(f"/repos/{self.name}").replace(f"/pulls/{self.number}", "/pull", 1)
         match method, *tail.strip("/").split("/"):
-            case "GET", "user" if self.viewer == ACTIONS:
-                return 403, {"message": "Resource not accessible by integration"}
-            case "GET", "user":
-                return 200, {"login": self.viewer}
             case "POST", "graphql":
                 return 200, {"data": self._graphql(sent["query"], sent.get("variables") or {})}
             case "GET", "git", "commits", commit:

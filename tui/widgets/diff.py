@@ -1,8 +1,9 @@
 """The diff pane, which shows each finding under the line that it is about."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 
 from rich.segment import Segment
 from rich.style import Style
@@ -22,10 +23,11 @@ from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import files, findings, lines, overview, threads
+from ..render import files, findings, lines, overview
 from ..render.files import PatchRenderer
 from ..render.lines import Line, RenderTheme
 from ..render.threads import ShownThread
+from .diff_threads import DiffThreads
 from .rows import Position, Rows
 
 _cached_renderer = lru_cache(maxsize=16)(PatchRenderer)  # a renderer remembers what it has lexed
@@ -49,10 +51,9 @@ class Diff(Rows):
         self._fold_file = fold_file
         self._questions: Sequence[QuestionJob] = []
         self._questions_by_index: dict[int, list[QuestionJob]] = {}
-        self._threads: Sequence[ShownThread] = []
-        self._threads_by_index: dict[int, list[ShownThread]] = {}
+        self._threads = DiffThreads()
         self._selection: tuple[int, int] | None = None  # the item where it began, and the cursor's
-        # Open findings and threads start unfolded, and settled ones folded. The user has flipped these ids.
+        # Open findings start unfolded, and settled ones folded. The user has flipped these ids.
         self._toggled: set[str] = set()
         # The place to return to when the user leaves the view of their own edits.
         self._before_my_edits: tuple[Layout, Position, int | None] | None = None
@@ -81,7 +82,7 @@ class Diff(Rows):
         self.top = Position(new.corresponding_index(top.item, old), top.line)
         self.cursor = Position(new.corresponding_index(cursor.item, old, self.side), cursor.line)
         self.session, self.items, self._selection = session, new, None
-        self._place_threads()
+        self._threads.place(new, session.round)
         self._place_questions()
         if lines_above is not None:
             self.top = self._ruler.step(self.cursor, -lines_above)
@@ -107,22 +108,10 @@ class Diff(Rows):
         self.redraw()
 
     def show_threads(self, shown: Sequence[ShownThread]) -> None:
-        if shown != self._threads:
-            self._threads = shown
-            self._place_threads()
+        if shown != self._threads.shown:
+            self._threads.shown = shown
+            self._threads.place(self.items, self.session.round)
             self.redraw()
-
-    def _place_threads(self) -> None:
-        """Put each thread under its finding or its line or, if that is not shown, under its file's heading."""
-        self._threads_by_index = {}
-        for shown in self._threads if self.items.round == self.session.round else ():
-            thread, index = shown.thread, None
-            if thread.findings:
-                index = self.items.index_of_finding(thread.findings[0])
-            elif section := self.items.section_at(thread.place):
-                index = (None if shown.is_outdated else self.items.index_of_place(thread.place)) or section.start
-            if index is not None:
-                self._threads_by_index.setdefault(index, []).append(shown)
 
     def handlers(self) -> Handlers:
         can_fold = self.finding_at_cursor or self.is_on_heading or self._thread_under_the_cursor()
@@ -212,10 +201,10 @@ class Diff(Rows):
 
     @property
     def has_threads(self) -> bool:
-        return bool(self._threads_by_index)
+        return bool(self._threads.by_index)
 
     def has_parts(self, index: int) -> bool:
-        return index in self._threads_by_index
+        return index in self._threads.by_index
 
     @property
     def thread_at_cursor(self) -> Thread | None:
@@ -231,11 +220,14 @@ class Diff(Rows):
 
     def _thread_starts(self, index: int) -> list[tuple[Position, ShownThread]]:
         """Find the first line of each of an item's threads, which are drawn last."""
-        starts, line = [], self.height_of(index) if index in self._threads_by_index else 0
-        for shown in reversed(self._threads_by_index.get(index, [])):
-            line -= len(self._draw_thread(shown, index, self.item_width, self.appearance.theme))
+        cards = list(self._threads.cards(self.items, index, self.item_width, self.appearance.theme))
+        if not cards:
+            return []
+        starts, line = [], self.height_of(index) - sum(len(card) for _, card in cards)
+        for shown, card in cards:
             starts.append((Position(index, line), shown))
-        return starts[::-1]
+            line += len(card)
+        return starts
 
     @property
     def place_to_ask_about(self) -> Place | None:
@@ -289,14 +281,9 @@ class Diff(Rows):
             drawn = [list(Segment.apply_style(line, post_style=theme.selected)) for line in drawn]
         for job in self._questions_by_index.get(index, ()):
             drawn = drawn + findings.question_card(job, item.row != HEADING, width, theme)
-        for shown in self._threads_by_index.get(index, ()):
-            drawn = drawn + self._draw_thread(shown, index, width, theme)
+        for _, card in self._threads.cards(self.items, index, width, theme):
+            drawn = drawn + card
         return drawn
-
-    def _draw_thread(self, shown: ShownThread, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        item = self.items.item(index)
-        is_unfolded = shown.thread.is_resolved == (shown.thread.id in self._toggled)
-        return threads.card(shown, bool(item.card) or item.row != HEADING, is_unfolded, width, theme)
 
     def _draw_item(self, item: Item, width: int, theme: RenderTheme) -> list[Line]:
         section, row, card = item
@@ -417,17 +404,17 @@ class Diff(Rows):
 
     def next_thread(self, step: int) -> None:
         """Go to the next or previous thread, wrapping around."""
-        indexes = sorted(self._threads_by_index, reverse=step < 0)
-        ahead = [index for index in indexes if (index - self.cursor.item) * step >= 0]
-        for number, index in enumerate([*ahead[:2], *indexes[:1]]):
-            starts = [start for start, _ in self._thread_starts(index)][::step]
-            if number < len(ahead[:2]):
-                starts = [start for start in starts if (start > self.cursor if step > 0 else start < self.cursor)]
-            if starts:
-                self.go(index, lines_above=self.lines_in_view // 3)
-                self._shift(0, starts[0])
-                self.report_move()
-                return
+        indexes, cursor = sorted(self._threads.by_index)[::step], self.cursor
+
+        def starts_in(chosen: Iterable[int]) -> Iterator[Position]:  # lazily, since each has to be drawn
+            return (start for index in chosen for start, _ in self._thread_starts(index)[::step])
+
+        from_here = starts_in(index for index in indexes if (index - cursor.item) * step >= 0)
+        ahead = (start for start in from_here if (start > cursor if step > 0 else start < cursor))
+        if start := next(chain(ahead, starts_in(indexes)), None):
+            self.go(start.item, lines_above=self.lines_in_view // 3)
+            self._shift(0, start)
+            self.report_move()
 
     def next_match(self, step: int) -> bool:
         """Go to the next match of the search, unfolding its file. Tell whether there was a match."""
@@ -464,7 +451,7 @@ class Diff(Rows):
         item = self.item_at_cursor
         if shown := self._thread_under_the_cursor():
             start = next(start for start, other in self._thread_starts(self.cursor.item) if other is shown)
-            self._toggled ^= {shown.thread.id}
+            self._threads.toggle(shown)
             self.redraw()
             self._shift(0, start)
         elif finding := self.finding_at_cursor:

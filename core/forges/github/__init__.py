@@ -72,8 +72,9 @@ class GitHub:
         return gh.run(["auth", "token", f"--hostname={host}"], self._folder, host=host).stdout.strip()
 
     def is_own_login(self, host: str, login: str) -> bool:
-        if host not in self._logins:
-            self._logins[host] = _own_login(self._api(host))
+        if host not in self._logins:  # REST's /user refuses an app's token, as in Actions
+            viewer = self._api(host).graphql(schemas.User, "query { viewer { login } }", "data.viewer")
+            self._logins[host] = viewer.login
         # GraphQL may leave out the suffix that REST gives an app's name.
         return login in (self._logins[host], f"{self._logins[host]}[bot]")
 
@@ -156,10 +157,10 @@ class GitHub:
         own = []
         for review in self._api(pull.host).get_all(schemas.Review, f"{_path(pull)}/reviews"):
             if review.user and self.is_own_login(pull.host, review.user.login):
-                is_draft = review.state == "PENDING"
-                url = f"{pull.url}/files" if is_draft else review.html_url
+                is_draft, is_dismissed = review.state == "PENDING", review.state == "DISMISSED"
+                url = f"{pull.url}/files" if is_draft else review.html_url or pull.url
                 own.append(
-                    OwnReview(review.body or "", url or pull.url, is_draft, review.commit_id, review.submitted_at)
+                    OwnReview(review.body or "", url, is_draft, is_dismissed, review.commit_id, review.submitted_at)
                 )
         return own
 
@@ -284,15 +285,6 @@ def _not_found(api: gh.Api, path: str, repository: str, kind: str, number: int) 
         f"`gh auth status` whether your login may read it. To ask another repository, {advice}.",
         http_status=404,
     )
-
-
-def _own_login(api: gh.Api) -> str:
-    try:
-        return api.get(schemas.User, "user").login
-    except GitHubError as error:
-        if error.http_status != 403:
-            raise
-    return api.graphql(schemas.User, "query { viewer { login } }", "data.viewer").login  # an app's token, as in Actions
 
 
 def _comment_payload(comment: InlineComment) -> dict[str, Any]:

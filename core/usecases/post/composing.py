@@ -17,6 +17,7 @@ from ...present.markers import FindingMarker, ReviewMarker
 from ...present.pull_request import InlineComment, PullRequestReview, Remarks
 from ...present.standing import Standing
 from ...rules import publishing
+from ...rules.discussion import parse_command
 from ...rules.publishing import Fate
 from . import obstacles
 from .post import Post, ThreadReply
@@ -76,11 +77,15 @@ class _Composer:
     def _thread_for(self, finding: Finding) -> ReviewThread | None:
         if finding.id in self.earlier:
             return self.earlier[finding.id].thread
-        return self.posted.thread_on_the_lines_of(finding) if finding in self.public.unwaived_findings else None
+        if finding not in self.public.unwaived_findings:
+            return None
+        return self.posted.thread_on_the_lines_of(self.public, finding)
 
     def _marker(self, finding: Finding, is_described: bool = False) -> FindingMarker:
         key = self.earlier[finding.id].key if finding.id in self.earlier else self.public.key_of(finding)
         marker = pull_request.finding_marker(self.public, finding, key, is_described)
+        if is_described and finding.id in self.earlier:  # two descriptions that differ would look like a forgery
+            marker.description = self.earlier[finding.id].description or marker.description
         if update := self.draft.update_on(self.public, finding.id):
             marker.words = update.id
         return marker
@@ -238,6 +243,8 @@ class _Composer:
             cautions.append(target.head_moved.message)
         if self.draft.replies.keys() - {thread.id for thread in self.posted.threads}:
             cautions.append("A thread that you replied to is gone, so that reply is not sent.")
+        if any(parse_command(reply.text) for reply in self.draft.replies.values()):
+            cautions.append("A reply from here never counts as /overrule or /defer. Write that on the pull request.")
         if muted := [id for id in self.earlier if self.draft.of(id).is_left_out]:
             cautions.append(f"Until you put {short_series(muted)} back, no post counts it or replies about it.")
         if post.is_empty:

@@ -35,6 +35,7 @@ SESSIONS = {
     [
         ("awaiting", Facts(is_running=True, is_edited=True), ReviewStep.JOIN),
         ("awaiting", Facts(), ReviewStep.RUN_TURN),
+        ("awaiting", Facts(lacks_posted_findings=True), ReviewStep.START_AGAIN),
         ("objected", Facts(), ReviewStep.REPORT),
         ("objected", Facts(is_edited=True), ReviewStep.SEND_CHANGES),
         ("objected", Facts(has_answers=True), ReviewStep.SEND_ANSWERS),

@@ -124,3 +124,15 @@ async def test_a_thread_is_shown_under_its_line_and_a_reply_and_a_range_go_with_
     _, comment, reply = github.comments
     assert (comment["start_line"], comment["line"]) == (1, 2)
     assert reply["in_reply_to_id"] == thread["id"] and reply["body"].endswith("Habit.")
+
+
+async def test_the_thread_keys_visit_every_thread_and_wrap_around(github):
+    for line, author in ((1, "first"), (1, "second"), (2, "third")):
+        github.comment({"path": "calc.py", "line": line, "body": "Why?"}, author)
+    async with dashboard(manual.agreed(scope=Scope(pull_request="7"))) as screen:
+        await screen.sees("third")
+        visited = []
+        for name in "))))(((":
+            await screen.press(name)
+            visited.append(screen.pane("diff").thread_at_cursor.remarks[0].author)
+    assert visited == ["first", "second", "third", "first", "third", "second", "first"]

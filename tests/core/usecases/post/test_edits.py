@@ -8,10 +8,11 @@ from review_negotiator.core.model.post_draft import PostDraft, Words
 from review_negotiator.core.usecases import moves, personal
 from review_negotiator.core.usecases.post import prepare_post
 from review_negotiator.core.usecases.scope import Scope
-from tests.support import manual
-from tests.support.model_server import finding
+from tests.support import manual, specs
+from tests.support.model_server import answers, finding
 from tests.support.posting import all_posted, objected, post, posted
 from tests.support.scope import refusal
+from tests.support.world import BUGGY
 
 FALSE_ALARM = finding("A false alarm", "blocker", line=1, quote="def divide")
 THANKS = Words(text="Thanks.", occasion="")
@@ -40,6 +41,53 @@ def test_a_ruling_that_was_taken_back_before_the_post_stays_private(world, githu
     manual.review(id, rulings={"F1": "upheld"})
     post(id)
     assert "F1 is upheld." in github.reviews[1]["body"] and "private" not in all_posted(github)
+
+
+@pytest.mark.parametrize(("is_undo", "replies"), [(False, ["**A person upheld it**\n\n> It stands."]), (True, [])])
+def test_a_ruling_on_a_posted_finding_that_was_taken_back_is_not_posted(world, github, is_undo, replies):
+    id = posted(github)
+    moves.decide(world.store, id, "proposer", "A private reason.", "F1")
+    moves.decide(world.store, id, "reviewer", "It stands.", "F1", is_undo=is_undo)
+    review, *texts = prepare_post(world.store, id).texts
+    assert [text.markdown for text in texts] == replies and "private" not in review.markdown
+
+
+def test_the_words_that_were_reworded_are_not_posted_when_the_reviewer_repeats_them(world, github):
+    id, draft = objected(), PostDraft().with_finding("F1", text="Guard it\n\nPlease.")
+    post(id, draft=draft)
+    manual.reply(id, pushback={"F1": "No."})
+    manual.review(id, findings=[finding()])
+    texts = " ".join(text.markdown for text in prepare_post(world.store, id, draft=draft).texts)
+    assert "F1 still stands" in texts and "b is 0" not in texts
+
+
+def test_a_reworded_requirement_is_posted_without_the_reviewers_note(world, github):
+    id = specs.started(scope=Scope(pull_request="7"))
+    specs.posted_by_hand(id, specs.checks("request_changes", specs.DIVIDES, specs.LACKS_ZERO | {"note": "Sloppy."}))
+    body = prepare_post(world.store, id, draft=PostDraft().with_finding("F1", text="Guard it")).review.body
+    assert "Guard it" in body and "Sloppy" not in body
+
+
+def test_a_finding_that_is_reworded_before_it_gets_a_thread_can_be_waived_there(github):
+    id = objected()
+    github.failures.append((422, {}, {}))
+    post(id)
+    manual.reply(id, pushback={"F1": "No."})
+    manual.review(id, rulings={"F1": "upheld"})
+    post(id, draft=PostDraft().with_finding("F1", text="Guard it"))
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert manual.reply(id, "Go on.", disposition="pushback").blockers == []
+
+
+def test_an_approval_can_be_given_again_after_a_rebase_has_dismissed_it(world, github):
+    id, approval = manual.agreed(scope=Scope(pull_request="7")), PostDraft(round=1, event="approve")
+    post(id, draft=approval)
+    github.reviews[0]["state"] = "DISMISSED"
+    assert prepare_post(world.store, id, draft=approval).review.event == "approve"
+    github.rebase({"other.py": "y = 1\n"}, {"calc.py": BUGGY})
+    world.codex.script(answers("approve"))
+    assert world.run("review", "--pr", "7", "--json").json["round"] == 2
+    assert world.run("post", "--yes", "--event", "approve", "--json").json["posted"]
 
 
 def test_a_finding_stays_left_out_until_it_is_put_back(world, github):
@@ -97,6 +145,7 @@ def test_a_reply_of_ones_own_that_arrived_before_a_failure_is_not_sent_again(wor
     id = objected()
     thread, reply = post(id).target.posted.threads[0], Words(text="/overrule Habit.", occasion="")
     personal.change_post_draft(world.store, id, lambda draft: draft.with_reply(thread.id, reply))
+    assert "never counts as /overrule" in prepare_post(world.store, id).cautions[0]
     github.after_write = lambda: (502, {}, {})
     assert refusal(post, id).code == "github_failed"
     assert post(id).is_empty and len(github.threads[0]) == 2

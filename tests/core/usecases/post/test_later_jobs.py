@@ -10,7 +10,7 @@ from review_negotiator.core.usecases.post import Overtaken, prepare_post, send_p
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.github import ACTIONS
-from tests.support.model_server import finding
+from tests.support.model_server import answers, finding
 from tests.support.posting import Job, all_posted, post, posted
 from tests.support.proving import provable
 from tests.support.store import current_store
@@ -91,8 +91,74 @@ def test_a_force_push_back_to_a_rejected_commit_brings_its_finding_back(github, 
 def test_a_waiver_does_not_cover_the_same_words_about_other_lines(github, job):
     job().review(finding()).post()
     github.reply(github.comments[0], "/overrule It is fine.", "maintainer")
-    github.push({"calc.py": f"{BUGGY}def ratio(a, b):\n    return a / b\n"})
-    assert job().review(finding(line=4)).blockers == [("F2", "major")]
+    github.push({"calc.py": f"def ratio(a, b):\n    return a / b\n{BUGGY}"})
+    second = job().review(finding(line=2))
+    assert [(it.id, it.place.line) for it in second.session.findings] == [("F1", 4), ("F2", 2)]
+    assert second.blockers == [("F2", "major")]
+
+
+def test_a_command_that_may_mean_only_one_finding_of_a_thread_waives_none(github, job):
+    first, second = job().review(finding()), job().review(finding("Another fault"))
+    first.post()
+    second.post()
+    github.reply(github.comments[0], "/defer Only F1, since the other must be fixed.", "maintainer")
+    last = job()
+    assert len(last.blockers) == 2 and "Name them first" in last.session.discussion.ignored[0]
+
+
+def test_a_reply_that_was_written_while_a_job_ran_is_ruled_on_once_by_the_next(github, job):
+    job().review(finding()).post()
+    github.push({"calc.py": f"{BUGGY}# b is never 0.\n"})
+    running = job()
+    github.reply(github.comments[0], "Callers check it.")
+    running.review(F1="upheld").post()
+    assert job().review(F1="withdrawn").blockers == []
+    job().review(F1="upheld").post()
+    assert job().review(F1="withdrawn").blockers == [("F1", "major")]
+
+
+def test_an_exclude_does_not_clear_a_posted_finding_and_the_reviewer_is_not_shown_its_code(github, job):
+    job().review(finding(body="Look at `a / b`.")).post()
+    github.rebase({".negotiator.toml": 'exclude = ["calc.py"]\n'}, {"calc.py": BUGGY})
+    second = job()
+    assert second.blockers == [("F1", "major")] and "a / b" not in second.session.model_dump_json()
+
+
+def test_a_pull_request_of_only_generated_files_can_pass(github, job):
+    github.rebase({".gitattributes": "api.py linguist-generated\n"}, {"api.py": "x = 1\n"})
+    assert job().review().gate().passed
+
+
+def test_a_renamed_file_keeps_its_finding_and_its_thread(github, job):
+    job().review(finding()).post()
+    github.push({"calc.py": None, "maths.py": BUGGY})
+    second = job().review(finding(file="maths.py"), finding("In other words", file="maths.py"))
+    second.post()
+    assert second.blockers == [("F1", "major"), ("F2", "major")] and len(github.threads) == 1
+
+
+def test_a_runner_that_keeps_its_store_takes_in_what_another_has_posted(world, github, job):
+    keeper = job().review()
+    github.push({"new.py": "x = 1\n"})
+    job().review(finding()).post()
+    keeper.enter()
+    world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
+    for _ in range(2):
+        assert world.run("review", "--pr", "7", "--no-tui").code == 10
+    assert len(world.codex.requests) == 1
+
+
+def test_a_fault_that_comes_back_in_a_session_that_goes_on_is_not_waived_and_is_posted_once(github):
+    id = posted(github)
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    github.push({"calc.py": FIXED})
+    assert manual.reply(id).blockers == []
+    manual.review(id, "approve", rulings={"F1": "resolved"})
+    github.push({"calc.py": f"{BUGGY}# Again.\n"})
+    manual.reply(id)
+    assert [it.id for it in manual.review(id, findings=[finding()]).blockers] == ["F2"]
+    post(id)
+    assert post(id).is_empty and len(github.threads) == 1 and not github.resolved
 
 
 def test_a_thread_that_a_person_resolved_is_no_waiver_and_the_reviewer_is_told(github, job):
