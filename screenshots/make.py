@@ -12,7 +12,7 @@ import resvg_py
 
 from review_negotiator.core.model.answer import PROOF_FIELDS
 from review_negotiator.core.model.finding import SCRIPTED
-from review_negotiator.core.usecases import continuing, moves, scheduling, start
+from review_negotiator.core.usecases import continuing, moves, queries, scheduling, start
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.core.usecases.specs import attach
 from review_negotiator.demo import workspace
@@ -180,16 +180,19 @@ async def play_a_panel(world):
 
 async def show_a_post(world):
     """The demo's change as someone else's pull request, on the scripted GitHub."""
+    for view in queries.listing(world.store, None)[0]:  # or it would inherit the panel's findings
+        moves.cancel(world.store, view.id)
+        moves.delete(world.store, view.id)
     world.commit()
     with scripted_github(world):
         raised = [script.finding.model_dump(exclude=PROOF_FIELDS) for script in FINDING_SCRIPTS.values()]
         id = manual.start(scope=Scope(pull_request="7"))
         manual.review(id, findings=raised, author=SCRIPTED)
-        moves.decide(world.store, id, "proposer", "It is meant to be so.", "F3")
+        moves.decide(world.store, id, "proposer", "The shop drops a repeated charge.", "F1")
         async with dashboard(id, (150, 36)) as screen:
             await screen.press("P")
             await screen.sees("inline comments")
-            await screen.press("v", "v", "j", "e", *"Two things before this goes in.", "enter")
+            await screen.press("v", "v", "j", "e", *"The time bound needs work.", "enter")
             await screen.sees("a request for changes")
             await screen.idle()
             await shoot(screen, "post")

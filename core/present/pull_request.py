@@ -154,7 +154,10 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_ans
     `shows_answers` is off on someone else's, where the user's argument with their reviewer is not the author's.
     """
     labelled: Remarks = []
-    for step in _without_rulings_taken_back(steps):
+    taken_back = [step for step in steps if isinstance(step, Decision) and not step.login][:-1]
+    for step in steps:
+        if step in taken_back:  # a person has changed their mind before it was posted
+            continue
         if isinstance(step, Decision) and step.login:
             if step is session.decision(finding) and finding.state == "open":  # its reason is there already
                 labelled.append((f"{step.login} {step.action} {finding.id}.", step.model_copy(update={"note": ""})))
@@ -168,13 +171,6 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_ans
         elif step.role == "proposer" and step.author != THREAD and shows_answers:
             labelled.append((f"The author {wording.Remark(step).deed}", step))
     return labelled
-
-
-def _without_rulings_taken_back(steps: Sequence[Step]) -> list[Step]:
-    """Keep only the last of the person's rulings. If that undoes one that is left out, it is no news either."""
-    rulings = [step for step in steps if isinstance(step, Decision) and not step.login]
-    private = rulings if len(rulings) > 1 and rulings[0].role == "proposer" and rulings[-1].is_undo else rulings[:-1]
-    return [step for step in steps if step not in private]
 
 
 def remarks_text(labelled: Remarks) -> str:

@@ -37,7 +37,7 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
     keeps_its_id = has_its_final_id and heir.pull_request and not heir.finding(finding.id)  # its thread names it
     key = session.key_of(finding) if has_its_final_id else finding.first_key
     # A fault that comes back is posted afresh, so that no old waiver covers it. And no two findings may share a key.
-    is_new_to_a_post = finding.state == "resolved" or key in map(heir.key_of, heir.findings)
+    is_new_to_a_post = finding.state == "resolved" or any(heir.key_of(own) == key for own in heir.findings)
     copy = Finding(
         **finding.model_dump(include={*_THE_POINT, "file", "line", "evidence", "suggestion", "replacement"}),
         id=finding.id if keeps_its_id else ledger.next_id(heir),

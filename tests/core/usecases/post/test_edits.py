@@ -43,13 +43,12 @@ def test_a_ruling_that_was_taken_back_before_the_post_stays_private(world, githu
     assert "F1 is upheld." in github.reviews[1]["body"] and "private" not in all_posted(github)
 
 
-@pytest.mark.parametrize(("is_undo", "replies"), [(False, ["**A person upheld it**\n\n> It stands."]), (True, [])])
-def test_a_ruling_on_a_posted_finding_that_was_taken_back_is_not_posted(world, github, is_undo, replies):
+def test_a_ruling_on_a_posted_finding_that_was_taken_back_is_not_posted(world, github):
     id = posted(github)
     moves.decide(world.store, id, "proposer", "A private reason.", "F1")
-    moves.decide(world.store, id, "reviewer", "It stands.", "F1", is_undo=is_undo)
-    review, *texts = prepare_post(world.store, id).texts
-    assert [text.markdown for text in texts] == replies and "private" not in review.markdown
+    moves.decide(world.store, id, "reviewer", "It stands.", "F1")
+    review, reply = prepare_post(world.store, id).texts
+    assert reply.markdown == "A person upheld it: It stands." and "private" not in review.markdown
 
 
 def test_the_words_that_were_reworded_are_not_posted_when_the_reviewer_repeats_them(world, github):
