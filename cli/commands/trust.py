@@ -163,6 +163,8 @@ def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved:
 
     has_summary = flags["message"] is not None or flags["file"] is not None
     summary = options.read_message(flags["message"], flags["file"]) if has_summary else None
+    if flags["file"] and not (summary or "").strip():
+        raise Refusal("bad_input", "The file of the summary is empty. Write it or, to post none, pass -m ''.")
     change = partial(Choices(flags["without"], flags["included"], summary, flags["keep_summary"]).applied_to, session)
     if is_saved:
         draft = personal.change_post_draft(store, session.session_id, change)

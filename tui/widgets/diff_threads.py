@@ -31,7 +31,10 @@ class DiffThreads:
             item = items.item(index)
             is_in_place = bool(item.card) or item.row != HEADING
             is_unfolded = shown.thread.is_resolved == (shown.thread.id in self._toggled)
-            yield shown, threads.card(shown, is_in_place, is_unfolded, width, theme)
+            card = threads.card(shown, is_in_place, is_unfolded, width, theme)
+            if index + 1 < items.length and items.item(index + 1).card:
+                card.append([])  # or a finding below, which may be private, would look like a part of the thread
+            yield shown, card
 
     def toggle(self, shown: ShownThread) -> None:
         self._toggled ^= {shown.thread.id}

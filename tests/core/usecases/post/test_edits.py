@@ -102,6 +102,12 @@ def test_an_inline_comment_does_not_repeat_what_github_shows(world, github):
     assert comment.markdown == "**F1 major: Division by zero**\n\n> It fails when b is 0."
 
 
+def test_an_empty_file_is_not_taken_for_a_summary(world, github):
+    objected()
+    refused = world.run("post", "-F", "-", "--yes", stdin="\r\n")
+    assert (refused.code, github.reviews) == (2, []) and "is empty" in refused.err
+
+
 def test_an_approval_and_its_summary_are_sent_once_and_a_declined_one_never(world, github):
     post(id := objected())
     assert world.run("post", "--event", "approve", stdin="n\n").code == 2
