@@ -52,8 +52,8 @@ class WaiverReader:
                 finding = by_key.get(marker.key)
                 if finding is None or (command.ids and marker.finding not in command.ids):
                     continue
-                if self._was_closed_since(given, marker):  # the fault has come back, which is not what they waived
-                    continue
+                if any(it.is_closed for it in (marker, *self._posted_since(given, marker))):
+                    continue  # the fault has come back, which is not what they waived
                 if reason := self._why_it_does_not_count(session, given, finding, marker):
                     refused.append((finding.id, f"{start} on {finding.id}: {reason}."))
                 else:
@@ -101,19 +101,19 @@ class WaiverReader:
             return "the comment was edited, which others can do too. Write it again"
         if not self._is_as_it_was_read(given, self._posted.findings[marker.key]):
             return "our post has changed since, so it may now stand for another finding. Write it again"
-        if _has_become_more_severe(session, finding, marker):
+        if _has_become_more_severe(session, finding, marker, self._posted_since(given, marker)):
             return "it has become more severe since. Write it again"
         if finding.is_from_tests and marker.work_digest != session.snapshot.work_digest:
             return "the tests have failed on other code since. Write it again"
         return None
 
-    def _was_closed_since(self, given: _Given, marker: FindingMarker) -> bool:
+    def _posted_since(self, given: _Given, marker: FindingMarker) -> list[FindingMarker]:
         finding, written_at = self._posted.findings[marker.key], given.comment.at
         later = [listed for at, listed in finding.in_reviews if at and written_at and at >= written_at]
         if given.thread:
             position = given.thread.comments.index(given.comment)
             later += [posted for at, posted in finding.in_thread if at > position]
-        return any(posted.is_closed for posted in (marker, *later))
+        return later
 
     def _is_as_it_was_read(self, given: _Given, finding: PostedFinding) -> bool:
         """Tell whether the posts that identify and describe a finding were written and last edited before a command."""
@@ -133,12 +133,15 @@ class WaiverReader:
         return self._forge.last_edit_of_own_reviews(self._pull)
 
 
-def _has_become_more_severe(session: Session, finding: Finding, marker: FindingMarker) -> bool:
+def _has_become_more_severe(
+    session: Session, finding: Finding, seen: FindingMarker, later: list[FindingMarker]
+) -> bool:
+    severities = [marker.severity for marker in later if marker.severity]
     # A person can post a finding as less severe than its record, which only an "upheld" step can make more severe.
-    was_upheld_since = any(step.action == "upheld" for step in entries(finding)[marker.entries :])
-    if marker.session_id == session.session_id and not was_upheld_since:
-        return False
-    return marker.severity is not None and more_severe(finding.severity, marker.severity) != marker.severity
+    was_upheld_since = any(step.action == "upheld" for step in entries(finding)[seen.entries :])
+    if seen.session_id != session.session_id or was_upheld_since:
+        severities.append(finding.severity)
+    return seen.severity is not None and any(more_severe(it, seen.severity) != seen.severity for it in severities)
 
 
 def _why_unclear(given: _Given) -> str | None:

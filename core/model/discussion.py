@@ -28,6 +28,7 @@ class Discussion(Model):
     threads: list[Thread] = []
     ignored: list[str] = []  # a sentence for each comment that looks like an answer or a waiver, and is neither
     posted_findings: list[str] = []  # the ids of the session's findings that are on the pull request
+    waived_findings: list[str] = []  # the ids of the open findings that a command there still covers
     posted_round: int = 0  # the session's latest round that is on it
     highest_number: int = 0  # of the findings that any session has posted, so that no id is used for two
 

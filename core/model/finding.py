@@ -12,6 +12,7 @@ from ..base.text import clip
 Role = Literal["proposer", "reviewer"]
 Severity = Literal["blocker", "major", "minor", "nit"]
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")  # the most severe first
+BLOCKING: tuple[Severity, ...] = ("blocker", "major")
 Evidence = Literal["verified", "relocated", "unverified", "unchecked"]  # what came of looking for a quote
 FindingState = Literal["open", "resolved", "withdrawn"]
 Side = Literal["new", "old"]  # of a diff. A line on the old side is one that the change deleted
@@ -299,7 +300,7 @@ class Finding(Model):
 
     @property
     def blocking(self) -> bool:
-        return self.severity in ("blocker", "major")
+        return self.severity in BLOCKING
 
     @property
     def is_from_tests(self) -> bool:

@@ -328,7 +328,7 @@ class Session(Subject):
 
         Only a person's latest decision can stand, although earlier releases also let agents make them. It lapses if
         the finding is made more severe. A decision at a deadlock also lapses when the next round begins or, if it is
-        a waiver, as soon as more rounds are allowed. One from a pull request lapses once the finding is fixed.
+        a waiver, as soon as more rounds are allowed.
         """
         by_a_person = [decision for decision in finding.decisions if decision.author == PERSON]
         if not by_a_person or by_a_person[-1].is_undo:
@@ -336,7 +336,7 @@ class Session(Subject):
         latest = by_a_person[-1]
         if more_severe(finding.severity, latest.severity) != latest.severity:
             return None
-        if latest.login and any(step.action == "resolved" for step in finding.history[finding.history.index(latest) :]):
+        if latest.login and self._command_has_ended(finding, latest):
             return None
         if latest.outlasts_its_round:
             return latest
@@ -345,6 +345,12 @@ class Session(Subject):
         if latest.role == "proposer" and self.last_status != Status.DEADLOCKED:
             return None
         return latest
+
+    def _command_has_ended(self, finding: Finding, waiver: Decision) -> bool:
+        """Tell whether a waiver's finding has been fixed since, or the pull request no longer has it as waived."""
+        if any(step.action == "resolved" for step in finding.history[finding.history.index(waiver) :]):
+            return True
+        return finding.state == "open" and not (self.discussion and finding.id in self.discussion.waived_findings)
 
     def waiver(self, finding: Finding) -> Waiver | None:
         """Return how a person has waived the finding, if a waiver stands."""

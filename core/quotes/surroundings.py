@@ -12,6 +12,7 @@ from ..model.finding import Place
 from .evidence import significant_lines
 
 _NEIGHBOURS = 3  # on each side
+_LEAST_LIKENESS = 0.5  # as when only one adjacent line is left, and a new line has come between
 
 
 class Surroundings(Model):
@@ -33,15 +34,19 @@ class Surroundings(Model):
         below = _checksums(lines[number] for number in range(index + 1, len(lines)))
         return cls(line=_checksum(lines[index]), above=above, below=below)
 
-    def likeliest_line(self, lines: list[str], near: int) -> int:
+    def resembles(self, other: "Surroundings") -> bool:
+        """Tell whether a line is still among its neighbours, and so is not new code that only reads the same."""
+        return not (self.above or self.below) or self._likeness_to(other) >= _LEAST_LIKENESS
+
+    def likeliest_line(self, lines: list[str], near: int) -> int | None:
         """Return the copy of the line whose neighbours are most alike and then, of those, the one closest to `near`."""
-        copies = [number for number, text in enumerate(lines, 1) if _checksum(text) == self.line]
+        numbers = [number for number, text in enumerate(lines, 1) if _checksum(text) == self.line]
+        copies = {number: self._at(lines, number - 1) for number in numbers}
+        alike = [number for number in numbers if self.resembles(copies[number])]
+        return max(alike, key=lambda number: (self._likeness_to(copies[number]), -abs(number - near)), default=None)
 
-        def rank(number: int) -> tuple[float, int]:
-            other = self._at(lines, number - 1)
-            return _likeness(self.above, other.above) + _likeness(self.below, other.below), -abs(number - near)
-
-        return max(copies, key=rank, default=near)
+    def _likeness_to(self, other: "Surroundings") -> float:
+        return _likeness(self.above, other.above) + _likeness(self.below, other.below)
 
 
 def _likeness(before: list[str], now: list[str]) -> float:

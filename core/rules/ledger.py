@@ -11,6 +11,7 @@ from ..model.round import Response
 from ..model.session import Session
 from ..model.spec import Requirement
 from ..quotes.evidence import NOT_FOUND, Checked
+from ..quotes.surroundings import Surroundings
 from . import checklist, guards, proof_state
 
 
@@ -205,10 +206,13 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
 
 
 def _is_waived_elsewhere(session: Session, earlier: Finding, check: Checked) -> bool:
-    """Tell whether a waived finding still has its own lines, so that the same words about others are a new fault."""
+    """Tell whether a finding was waived on other code than this, so that the same words here are a new fault."""
     place = earlier.places.get(session.round)
-    if not session.waiver(earlier) or place is None or place.line is None or place.outdated:
+    if not session.waiver(earlier) or place is None or place.line is None or check.evidence in (None, *NOT_FOUND):
         return False
+    first, now = Surroundings.of(earlier.places.get(earlier.round)), Surroundings.of(place)
+    if now is None or (first and not first.resembles(now)):  # its own lines are gone
+        return True
     return check.evidence == "verified" and abs((check.line or 0) - place.line) >= earlier.quoted_line_count
 
 

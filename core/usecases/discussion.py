@@ -53,6 +53,7 @@ class Listener:
             threads=[thread for thread in threads if thread.findings] + others[-_OTHER_THREADS:],
             ignored=ignored,
             posted_findings=list(own),
+            waived_findings=sorted({waiver.finding for waiver in waivers}),
             posted_round=self.posted.last_round_of(session.session_id),
             highest_number=self.posted.highest_number,
         )

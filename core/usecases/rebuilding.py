@@ -9,7 +9,7 @@ from ..forges.posted import HIGHEST_NUMBER, PostedFinding
 from ..git.location import locate
 from ..git.repository import open_repository
 from ..git.trees import TreeFiles
-from ..model.finding import PERSON, TESTS, Finding, Origin, Place, Step, more_severe
+from ..model.finding import BLOCKING, PERSON, TESTS, Finding, Origin, Place, Step, more_severe
 from ..model.session import Session
 from ..present.markers import Description, without_marker
 from ..quotes.evidence import SnapshotFiles
@@ -47,10 +47,16 @@ def with_posted_findings(
 
 
 def lacks_posted_findings(store: Store, session: Session, listener: Listener) -> bool:
-    """Tell whether a review on another machine has posted a finding since the session began, and that is open."""
-    own = {posted.key for posted in listener.posted.of(session).values()}
-    others = {key for key, posted in listener.posted.findings.items() if posted.description and posted.is_open} - own
-    return bool(others and others - _keys_known_here(store, session).keys())
+    """Tell whether another machine has posted an open finding that this one lacks, or has made one of ours block."""
+    ids = {posted.key: id for id, posted in listener.posted.of(session).items()}
+    standing = [posted for posted in listener.posted.findings.values() if posted.description and posted.is_open]
+    unknown = {posted.key for posted in standing} - ids.keys()
+    if unknown and unknown - _keys_known_here(store, session).keys():
+        return True
+    not_blocking = {finding.id for finding in session.unwaived_findings if not finding.blocking}
+    markers = [marker for posted in standing if ids.get(posted.key) in not_blocking for marker in posted.markers]
+    with store.reading() as db:
+        return any(it.severity in BLOCKING and not sessions.exists(db, it.session_id) for it in markers)
 
 
 def _must_be_ruled_on(session: Session, posted: PostedFinding) -> bool:
@@ -123,32 +129,32 @@ def _placed_copies(
         repo.reads_the_work_tree = False
         repo.unpack(capture.content)
         files = TreeFiles(repo, snapshot.digest, snapshot.base_commit, capture.files)
-        in_the_repository = [it for it in findings if it.file and not {"", ".."} & set(it.file.split("/"))]
-        hidden = inheritance.in_hidden_files(repo, in_the_repository, session.exclusions)
         for finding, record in zip(findings, posted, strict=True):
             assert record.description
-            if finding in hidden:
-                _take_out_its_code(finding)
-                place: Place | None = Place(file=finding.file)
-            else:
-                place = _place_in(finding, record.description, files)
+            place = _place_in(finding, record.description, files)
             finding.places = {session.round: place} if place else {}
+        in_the_repository = [it for it in findings if not {"", ".."} & set((it.current_file or "").split("/"))]
+        for finding in inheritance.in_hidden_files(repo, in_the_repository, session.exclusions):
+            _take_out_its_code(finding)
     return findings
 
 
 def _take_out_its_code(finding: Finding) -> None:
     """Keep a finding on a file that no reviewer may read, since an exclude clears nothing, but not what it quoted."""
-    if finding.quote:
+    if finding.quote or finding.line:
         finding.body = "Its file has been excluded since, so its details are left out. It stands until a fix is shown."
         finding.history[0].note = ""
     finding.line = finding.quote = finding.evidence = None
+    finding.places = {finding.round: Place(file=finding.current_file)}
 
 
 def _place_in(finding: Finding, description: Description, files: SnapshotFiles) -> Place | None:
-    """Find a finding's code. A copy that is now nearer to its old line must not take its place, and so its waiver."""
+    """Find a finding's code. A copy of it among other lines must not take its place, and so its waiver."""
     place = inheritance.place_in(finding, files)
     if not (place and place.line and description.surroundings) or place.outdated:
         return place
     line = description.surroundings.likeliest_line(files.lines(place.file, place.side) or [], near=place.line)
+    if line is None:
+        return place.model_copy(update={"outdated": True})
     moved = finding.model_copy(update={"places": {finding.round: Place(file=place.file, line=line)}})
     return inheritance.place_in(moved, files)

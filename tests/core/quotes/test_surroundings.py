@@ -14,7 +14,9 @@ DIVIDE, RATIO = ["def divide(a, b):", "    return a / b", ""], ["def ratio(a, b)
         (DIVIDE, 2, [*RATIO, DIVIDE[0], "    # A comment.", "\treturn a / b"], 6),
         (RATIO + DIVIDE, 5, ["# A comment."] * 10 + RATIO + DIVIDE, 15),
         (RATIO + DIVIDE, 2, DIVIDE + RATIO, 5),
-        (DIVIDE, 2, ["pass"], 2),
+        (DIVIDE, 2, ["pass"], None),
+        (DIVIDE, 2, [DIVIDE[0], "    return 0", *RATIO], None),
+        (["x = 1"], 1, ["y = 2", "x = 1"], 2),
     ],
 )
 def test_a_line_is_told_from_its_copies_by_its_neighbours(before, line, after, expected):

@@ -5,7 +5,7 @@ import pytest
 from review_negotiator.core.model.post_draft import PostDraft
 from review_negotiator.core.present.markers import FindingMarker, ReviewMarker, without_marker
 from review_negotiator.core.prompts import build
-from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases import discussion, moves
 from review_negotiator.core.usecases.post import Overtaken, prepare_post, send_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -97,6 +97,15 @@ def test_a_waiver_does_not_cover_the_same_words_about_other_lines(github, job):
     assert second.blockers == [("F2", "major")]
 
 
+@pytest.mark.parametrize("is_a_new_job", [True, False])
+def test_a_waiver_does_not_move_to_new_code_when_its_own_is_gone(github, job, is_a_new_job):
+    id = job().review(finding()).post().target.session.session_id
+    github.reply(github.comments[0], "/overrule It is fine.", "maintainer")
+    github.push({"calc.py": "def divide(a, b):\n    return 0\ndef share(a, b):\n    return a / b\n"})
+    id = job().id if is_a_new_job else manual.reply(id).session_id
+    assert [it.id for it in manual.review(id, findings=[finding(line=4)]).blockers] == ["F2"]
+
+
 def test_a_command_that_may_mean_only_one_finding_of_a_thread_waives_none(github, job):
     first, second = job().review(finding()), job().review(finding("Another fault"))
     first.post()
@@ -117,9 +126,11 @@ def test_a_reply_that_was_written_while_a_job_ran_is_ruled_on_once_by_the_next(g
     assert job().review(F1="withdrawn").blockers == [("F1", "major")]
 
 
-def test_an_exclude_does_not_clear_a_posted_finding_and_the_reviewer_is_not_shown_its_code(github, job):
+@pytest.mark.parametrize("name", ["calc.py", "vendored.py"])
+def test_an_exclude_does_not_clear_a_posted_finding_and_the_reviewer_is_not_shown_its_code(github, job, name):
     job().review(finding(body="Look at `a / b`.")).post()
-    github.rebase({".negotiator.toml": 'exclude = ["calc.py"]\n'}, {"calc.py": BUGGY})
+    on_main = {".negotiator.toml": f'exclude = ["{name}"]\n', "calc.py": BUGGY}
+    github.rebase(on_main, {"calc.py": None} | {name: f"{BUGGY}# More.\n"})
     second = job()
     assert second.blockers == [("F1", "major")] and "a / b" not in second.session.model_dump_json()
 
@@ -137,8 +148,10 @@ def test_a_renamed_file_keeps_its_finding_and_its_thread(github, job):
     assert second.blockers == [("F1", "major"), ("F2", "major")] and len(github.threads) == 1
 
 
-def test_a_runner_that_keeps_its_store_takes_in_what_another_has_posted(world, github, job):
-    keeper = job().review()
+@pytest.mark.parametrize("earlier", [[], [finding(severity="minor")]], ids=["new", "more severe"])
+def test_a_machine_that_keeps_its_store_takes_in_what_another_has_posted(world, github, job, earlier):
+    keeper = job().review(*earlier)
+    keeper.post()
     github.push({"new.py": "x = 1\n"})
     job().review(finding()).post()
     keeper.enter()
@@ -146,6 +159,25 @@ def test_a_runner_that_keeps_its_store_takes_in_what_another_has_posted(world, g
     for _ in range(2):
         assert world.run("review", "--pr", "7", "--no-tui").code == 10
     assert len(world.codex.requests) == 1
+
+
+def test_a_waiver_that_was_taken_ends_when_another_machine_posts_its_finding_as_more_severe(world, github, job):
+    keeper = job().review(finding())
+    keeper.post()
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert discussion.refresh(current_store(), keeper.session).blockers == []
+    github.push({"new.py": "x = 1\n"})
+    job().review(finding(severity="blocker")).post()
+    keeper.enter()
+    assert discussion.refresh(current_store(), keeper.session).blockers
+
+
+def test_an_overrule_stays_private_when_another_machine_posts_the_same_words(world, github, job):
+    first = job().review(finding())
+    moves.decide(current_store(), first.id, "proposer", "A private reason.", "F1")
+    job().review(finding()).post()
+    first.post()
+    assert "private" not in all_posted(github)
 
 
 def test_a_fault_that_comes_back_in_a_session_that_goes_on_is_not_waived_and_is_posted_once(github):

@@ -18,6 +18,7 @@ MANUAL = (PROJECT / "docs" / "pull-requests.md").read_text()
 WORKFLOW = re.search(r"(?s)```yaml\n(.*?)```", MANUAL)[1]
 JOB = yaml.safe_load(WORKFLOW)["jobs"]["review"]
 STEPS = [step for step in JOB["steps"] if step.get("run", "").startswith("negotiator ")]
+(SET_STATE_FOLDER,) = (step["run"] for step in JOB["steps"] if "GITHUB_ENV" in step.get("run", ""))
 VALUES = {
     "github.base_ref": "main",
     "github.event.pull_request.number": "7",
@@ -56,7 +57,9 @@ def run_job(world, github):
         world.git("fetch", "-q", "origin", "refs/pull/7/head", cwd=clone)
         world.git("switch", "-q", "--detach", "FETCH_HEAD", cwd=clone)
         runner = {name: value for name, value in world.env.items() if name != "GH_TOKEN"}
-        runner |= {"GITHUB_ACTIONS": "true", "NEGOTIATOR_HOME": str(folder / "state")}
+        runner |= {"GITHUB_ACTIONS": "true", "RUNNER_TEMP": str(folder), "GITHUB_ENV": str(folder / "env")}
+        subprocess.run(["bash", "-ec", SET_STATE_FOLDER], env=runner, check=True)
+        runner |= dict(line.split("=", 1) for line in (folder / "env").read_text().splitlines())
         world.codex.script(*model_steps)
         codes = []
         for step in STEPS:
