@@ -18,13 +18,14 @@ _LEAST_LIKENESS = 0.5  # as when only one adjacent line is left, and a new line 
 class Surroundings(Model):
     """Checksums of a line, and of the nearest significant lines on each side of it."""
 
-    line: str
+    line: Annotated[str, Field(min_length=1)]
     above: Annotated[list[str], Field(max_length=_NEIGHBOURS)]
     below: Annotated[list[str], Field(max_length=_NEIGHBOURS)]
 
     @classmethod
     def of(cls, place: Place | None) -> "Surroundings | None":
-        if place is None or place.line is None or place.outdated or not place.excerpt:
+        """Describe a place's line, unless it is gone or has no words."""
+        if place is None or place.line is None or place.outdated or not (place.excerpt and _checksum(place.cited_line)):
             return None
         return cls._at(place.excerpt, place.line - place.excerpt_start)
 

@@ -211,7 +211,7 @@ def _is_waived_elsewhere(session: Session, earlier: Finding, check: Checked) -> 
     if not session.waiver(earlier) or place is None or place.line is None or check.evidence in (None, *NOT_FOUND):
         return False
     first, now = Surroundings.of(earlier.places.get(earlier.round)), Surroundings.of(place)
-    if now is None or (first and not first.resembles(now)):  # its own lines are gone
+    if place.outdated or (first and now and not first.resembles(now)):  # its own lines are gone
         return True
     return check.evidence == "verified" and abs((check.line or 0) - place.line) >= earlier.quoted_line_count
 

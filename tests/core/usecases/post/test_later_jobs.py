@@ -126,11 +126,11 @@ def test_a_reply_that_was_written_while_a_job_ran_is_ruled_on_once_by_the_next(g
     assert job().review(F1="withdrawn").blockers == [("F1", "major")]
 
 
-@pytest.mark.parametrize("name", ["calc.py", "vendored.py"])
+@pytest.mark.parametrize("name", ["lib.py", "vendor/lib.py"])
 def test_an_exclude_does_not_clear_a_posted_finding_and_the_reviewer_is_not_shown_its_code(github, job, name):
-    job().review(finding(body="Look at `a / b`.")).post()
-    on_main = {".negotiator.toml": f'exclude = ["{name}"]\n', "calc.py": BUGGY}
-    github.rebase(on_main, {"calc.py": None} | {name: f"{BUGGY}# More.\n"})
+    github.push({"lib.py": BUGGY})
+    job().review(finding(file="lib.py", body="Look at `a / b`.")).post()
+    github.rebase({".negotiator.toml": f'exclude = ["{name}"]\n'}, {name: BUGGY})
     second = job()
     assert second.blockers == [("F1", "major")] and "a / b" not in second.session.model_dump_json()
 
