@@ -8,6 +8,7 @@ import sys
 
 import click
 
+from ..core.base import ci
 from ..core.base.text import inert, one_line
 from ..core.errors import Refusal
 
@@ -51,7 +52,7 @@ def say(*lines: str) -> None:
 
 def say_markdown(text: str) -> None:
     """Print a document exactly as it is, unless it may be going to the log of GitHub Actions."""
-    if os.environ.get("GITHUB_ACTIONS") and not stat.S_ISREG(os.fstat(1).st_mode):
+    if ci.is_on_a_runner() and not stat.S_ISREG(os.fstat(1).st_mode):
         say(text)
     else:
         click.echo(text)

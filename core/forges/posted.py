@@ -66,8 +66,7 @@ class PostedFinding:
         """Tell whether this is a finding of another session with the very same words, as when two jobs ran at once."""
         if any((marker.session_id, marker.finding) == (session.session_id, finding.id) for marker in self.markers):
             return True
-        decision = session.decision(finding)
-        if decision and decision.action == "overruled" and not decision.login:  # that was done in private
+        if session.local_waiver(finding) == "overruled":  # taking it for a posted one would publish the reason
             return False
         posted, own = self.description, Description.of(finding)
         if posted is None or not self.is_open:  # a fault that comes back is a new finding, which nobody has waived

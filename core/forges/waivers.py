@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..base.text import one_line, short_series
-from ..model.finding import Finding, more_severe
+from ..model.finding import Finding, is_more_severe
 from ..model.session import Session
 from ..model.source import PullRequest
 from ..present.markers import FindingMarker
@@ -141,7 +141,7 @@ def _has_become_more_severe(
     was_upheld_since = any(step.action == "upheld" for step in entries(finding)[seen.entries :])
     if seen.session_id != session.session_id or was_upheld_since:
         severities.append(finding.severity)
-    return seen.severity is not None and any(more_severe(it, seen.severity) != seen.severity for it in severities)
+    return seen.severity is not None and any(is_more_severe(it, than=seen.severity) for it in severities)
 
 
 def _why_unclear(given: _Given) -> str | None:

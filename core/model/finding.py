@@ -350,6 +350,10 @@ def more_severe(first: Severity, second: Severity) -> Severity:
     return min(first, second, key=SEVERITIES.index)
 
 
+def is_more_severe(severity: Severity, than: Severity) -> bool:
+    return SEVERITIES.index(severity) < SEVERITIES.index(than)
+
+
 def canonical_id(finding_id: str) -> str:
     """Return a finding's id as it is stored, however a person or a model wrote it.
 

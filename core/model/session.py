@@ -11,7 +11,7 @@ from typing import Literal
 from ..base.agent_table import Reviewer
 from ..base.model import Model
 from .discussion import Discussion
-from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, more_severe
+from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, is_more_severe
 from .guide import Guide
 from .round import Message, Response, Round
 from .source import Snapshot, Subject
@@ -334,7 +334,7 @@ class Session(Subject):
         if not by_a_person or by_a_person[-1].is_undo:
             return None
         latest = by_a_person[-1]
-        if more_severe(finding.severity, latest.severity) != latest.severity:
+        if is_more_severe(finding.severity, than=latest.severity):
             return None
         if latest.login and self._command_has_ended(finding, latest):
             return None
@@ -356,6 +356,11 @@ class Session(Subject):
         """Return how a person has waived the finding, if a waiver stands."""
         decision = self.decision(finding)
         return decision.action if decision and decision.action != "reinstated" else None
+
+    def local_waiver(self, finding: Finding) -> Waiver | None:
+        """Return the waiver that stands on a finding, unless it came from a command on the pull request."""
+        decision = self.decision(finding)
+        return None if decision and decision.login else self.waiver(finding)
 
     def has_a_lasting_waiver(self, finding: Finding) -> bool:
         """Tell whether the finding was waived before any deadlock, so that the waiver outlasts its round."""

@@ -34,7 +34,10 @@ _Marker = TypeVar("_Marker", "FindingMarker", "ReviewMarker")
 
 
 class Description(Model):
-    """As much of a finding as a later review needs to rule on it. It has only words that were posted, and no script."""
+    """Describes a finding inside a marker, so that a review on another machine can rebuild it and rule on it.
+
+    It never holds a reproduction, because anyone who can edit our comment could then supply a script to run.
+    """
 
     title: _Text
     body: _Text
@@ -66,7 +69,10 @@ class Description(Model):
 
 
 class FindingMarker(Model):
-    """Where a finding stood when it was posted. Release 0.2 wrote only the first four fields."""
+    """Records a finding's state at the time of a post, hidden in a comment or in a review's marker.
+
+    The fields after `proof` have defaults because the markers that release 0.2 posted lack them.
+    """
 
     session_id: Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
     finding: Annotated[str, StringConstraints(pattern=r"^F[1-9][0-9]{0,5}$")]
@@ -102,7 +108,10 @@ class FindingMarker(Model):
 
 
 class ReviewMarker(Model):
-    """What a review reported. Release 0.2 wrote only the first four fields."""
+    """Records the round, the verdict and the findings of a posted review, hidden in its first line.
+
+    The fields after `proof` have defaults because the markers that release 0.2 posted lack them.
+    """
 
     session_id: str
     round: int

@@ -195,6 +195,7 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
         and not _is_waived_elsewhere(session, earlier, check)
     ]
     if identical:
+        # Take the nearest. A fault that has come back has both a resolved finding and an open copy, so prefer the copy.
         finding = min(identical, key=lambda it: (abs((it.line or 0) - (check.line or 0)), it.state != "open"))
         _reopen(session, finding, new, author)
     else:

@@ -15,9 +15,9 @@ _TITLE_CHARS = 200
 
 
 class Fate(NamedTuple):
-    """What a post does with one finding."""
+    """Says whether a post sends a finding and, if so, where on the pull request it goes."""
 
-    words: str
+    words: str  # for the user, such as "inline" or "left out"
     is_sent: bool = False
     is_hidden: bool = False  # it is private, or left out
     update: str | None = None  # for one that was posted before: the news about it, as a person would reword that

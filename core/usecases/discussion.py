@@ -26,7 +26,10 @@ _OTHER_THREADS = 500
 
 
 class Listener:
-    """What a pull request has on it now. The rest is asked of the forge only when it is needed, and only once."""
+    """Reads a pull request's reviews and threads once, and turns them into a `Hear` event for a session.
+
+    The conversation and people's permissions are fetched only if a waiver or a reply depends on them.
+    """
 
     def __init__(self, forge: Forge, pull: PullRequest) -> None:
         self._forge, self._pull = forge, pull

@@ -135,7 +135,7 @@ def continues_on_a_detached_head(session: Session, capture: Capture, reviewed: P
 
 
 def in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
-    """List the findings whose files are excluded or denied. No round inherits those, since they may quote them."""
+    """List the findings whose files are excluded or denied, so that no reviewer may be shown what they quote."""
     names = [os.fsencode(finding.current_file) for finding in findings if finding.current_file]
     hidden = exclusions.reasons(repo, names, rules)
     return [finding for finding in findings if os.fsencode(finding.current_file or "") in hidden]

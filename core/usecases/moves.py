@@ -70,12 +70,13 @@ def comment(
         seen = seen or Seen.of(session)
         seen.require_unchanged(session, about=())
         last_line = line if last_line is None else last_line
-        if not 0 <= last_line - line < limits.COMMENTED_LINES or line < 1 <= last_line:
+        starts_above_the_file = line < 1 <= last_line  # `reviewed_lines` checks only the last line
+        if starts_above_the_file or not 0 <= last_line - line < limits.COMMENTED_LINES:
             advice = f"Give the first line and then the last, with at most {limits.COMMENTED_LINES} in all."
             raise Refusal("bad_input", f"{line}-{last_line} is not a range that a comment can cover. {advice}")
         lines = reviewed_lines(store, session, Place(file=file, line=last_line, side=side))
         title = clip(one_line(text.strip().partition("\n")[0]), _TITLE_CHARS)
-        quote = "\n".join(text.removesuffix("\r") for text in lines[line - 1 : last_line])
+        quote = "\n".join(quoted.removesuffix("\r") for quoted in lines[line - 1 : last_line])
         new = NewFinding(severity=severity, title=title, body=text.strip(), quote=quote if quote.strip() else None)
         event = Comment(new, evidence.at_lines(file, line, last_line, lines, side), session.round, author)
         with as_seen(store, session_id, seen, about=()) as db:

@@ -35,7 +35,7 @@ def with_posted_findings(
     session = machine.apply(session, listener.event_for(session))
     candidates = [posted for posted in listener.posted.findings.values() if _must_be_ruled_on(session, posted)]
     if candidates and session.mode == "negotiate":
-        known = {key for key, is_settled in _keys_known_here(store, session).items() if is_settled}
+        known = {key for key, is_settled in _is_settled_by_key(store, session).items() if is_settled}
         known |= {it.session.key_of(it.finding) for it in bequests}
         kept_ids = {bequest.finding.id for bequest in bequests}
         copies = _placed_copies(session, capture, listener, [it for it in candidates if it.key not in known])
@@ -48,15 +48,20 @@ def with_posted_findings(
 
 def lacks_posted_findings(store: Store, session: Session, listener: Listener) -> bool:
     """Tell whether another machine has posted an open finding that this one lacks, or has made one of ours block."""
-    ids = {posted.key: id for id, posted in listener.posted.of(session).items()}
+    ids_by_key = {posted.key: id for id, posted in listener.posted.of(session).items()}
     standing = [posted for posted in listener.posted.findings.values() if posted.description and posted.is_open]
-    unknown = {posted.key for posted in standing} - ids.keys()
-    if unknown and unknown - _keys_known_here(store, session).keys():
+    missing_keys = {posted.key for posted in standing} - ids_by_key.keys()
+    if missing_keys and not missing_keys <= _is_settled_by_key(store, session).keys():  # no local session has one
         return True
     not_blocking = {finding.id for finding in session.unwaived_findings if not finding.blocking}
-    markers = [marker for posted in standing if ids.get(posted.key) in not_blocking for marker in posted.markers]
+    not_blocking_here = [posted for posted in standing if ids_by_key.get(posted.key) in not_blocking]
+    return any(_was_posted_as_blocking_elsewhere(store, posted) for posted in not_blocking_here)
+
+
+def _was_posted_as_blocking_elsewhere(store: Store, posted: PostedFinding) -> bool:
+    posters = {marker.session_id for marker in posted.markers if marker.severity in BLOCKING}
     with store.reading() as db:
-        return any(it.severity in BLOCKING and not sessions.exists(db, it.session_id) for it in markers)
+        return not all(sessions.exists(db, id) for id in posters)
 
 
 def _must_be_ruled_on(session: Session, posted: PostedFinding) -> bool:
@@ -69,16 +74,15 @@ def _stood_on_this_content(session: Session, posted: PostedFinding) -> bool:
     return marker is not None and not marker.is_closed
 
 
-def _keys_known_here(store: Store, session: Session) -> dict[str, bool]:
+def _is_settled_by_key(store: Store, session: Session) -> dict[str, bool]:
     """Tell, by each finding's key, whether it was closed or waived in the latest local session that had it."""
     is_settled: dict[str, bool] = {}
     with store.reading() as db:
         for id in sessions.in_work_tree(db, session.repo_root, _SESSIONS_SEARCHED):
             earlier = sessions.load(db, id)
             for finding in earlier.findings:
-                decision = earlier.decision(finding)
                 # A waiver from the pull request is read from there again, since it may have been deleted.
-                is_waived_here = bool(earlier.waiver(finding)) and decision is not None and decision.login is None
+                is_waived_here = earlier.local_waiver(finding) is not None
                 is_settled.setdefault(earlier.key_of(finding), finding.state != "open" or is_waived_here)
     return is_settled
 
@@ -133,6 +137,7 @@ def _placed_copies(
             assert record.description
             place = _place_in(finding, record.description, files)
             finding.places = {session.round: place} if place else {}
+        # A marker may have been edited to name a path outside the repository, which git would refuse.
         in_the_repository = [it for it in findings if not {"", ".."} & set((it.current_file or "").split("/"))]
         for finding in inheritance.in_hidden_files(repo, in_the_repository, session.exclusions):
             _take_out_its_code(finding)

@@ -26,7 +26,10 @@ class Entry(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """What the checklist shows. The draft is as typed, so it may be a moment ahead of the rest."""
+    """Holds the data from which the checklist's rows are drawn.
+
+    The draft changes at each key press. The other fields come from the latest preview, which follows a moment later.
+    """
 
     session: Session
     draft: PostDraft

@@ -203,7 +203,7 @@ class Diff(Rows):
     def has_threads(self) -> bool:
         return bool(self._threads.by_index)
 
-    def has_parts(self, index: int) -> bool:
+    def cursor_line_matters(self, index: int) -> bool:
         return index in self._threads.by_index
 
     @property

@@ -89,8 +89,8 @@ class Rows(Widget, can_focus=True):
         """Return the index and style of each item that gets a dot on the scrollbar."""
         return ()
 
-    def has_parts(self, index: int) -> bool:
-        """Tell whether it matters to the screen on which of an item's lines the cursor is."""
+    def cursor_line_matters(self, index: int) -> bool:
+        """Tell whether the screen must hear of moves within an item, as when a line and its thread offer other keys."""
         return False
 
     def after_move(self) -> None:
@@ -246,7 +246,7 @@ class Rows(Widget, can_focus=True):
             self.cursor = Position(cursor_to.item) if self.cursor_kind == "item" else cursor_to
             self._scroll_to_cursor()
         self.after_move()
-        if self.cursor.item != before.item or (self.cursor != before and self.has_parts(before.item)):
+        if self.cursor.item != before.item or (self.cursor != before and self.cursor_line_matters(before.item)):
             self.report_move()
 
     def report_move(self, chosen: bool = False) -> None:
