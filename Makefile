@@ -28,7 +28,7 @@ lint: $(UV)
 bench: $(UV) $(AGENTS) lazygit tig
 	$(RUN) python -m benchmarks $(ARGS)
 
-soak: $(UV) $(AGENTS)
+soak: $(UV) $(AGENTS) gh
 	$(RUN) python -m tests.faults.soak $(ARGS)
 
 screenshots: $(UV) $(AGENTS) gh

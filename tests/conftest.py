@@ -12,10 +12,9 @@ from hypothesis import settings
 from review_negotiator.tui.tasks import DAEMON_THREAD
 from tests.support.github import scripted_github
 from tests.support.preloaded import Preloaded
-from tests.support.world import PROJECT, World
+from tests.support.world import SECRET_RULES, World
 
 IN_CI = bool(os.environ.get("CI"))
-SECRET_RULES = str(PROJECT / ".pytest_cache" / "secret-rules")  # shared, since compiling them takes seconds
 os.environ.pop("NO_COLOR", None)
 # A background job ignores SIGINT, and `nohup` SIGHUP. So would our children.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -23,6 +23,11 @@ def relocate(store, old, new):
         db.execute("VACUUM")  # or the old paths would linger in free pages
 
 
+def dump(file):
+    with closing(sqlite3.connect(file)) as db:
+        return db.execute("PRAGMA user_version").fetchone(), list(db.iterdump())
+
+
 def install(world, name):
     """Give the world a copy of a store. Returns what its release read from it."""
     world.state.mkdir()

@@ -12,7 +12,7 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store.database import Store
 from review_negotiator.core.usecases import queries, scheduling
-from tests.released.stored import contents, install, known_part
+from tests.released.stored import contents, dump, install, known_part
 
 pytestmark = pytest.mark.parametrize("release", ["0.1.0-unfinished", "format-2"])
 
@@ -38,11 +38,6 @@ sqlite3.connect = traced
 Store().connect()
 print(statements.index("COMMIT") + 1)
 """
-
-
-def dump(file):
-    with closing(sqlite3.connect(file)) as db:
-        return db.execute("PRAGMA user_version").fetchone(), list(db.iterdump())
 
 
 def layout(file):

@@ -19,6 +19,7 @@ from tests.support.model_server import Gate, ModelServer, answers, finding
 PROJECT = Path(__file__).parents[2]
 AGENTS = PROJECT / os.environ.get("TEST_AGENTS", "tests/agents") / "node_modules" / ".bin"
 NEGOTIATOR = Path(sys.executable).with_name("negotiator")
+SECRET_RULES = str(PROJECT / ".pytest_cache" / "secret-rules")  # shared, since compiling them takes seconds
 BUGGY = "def divide(a, b):\n    return a / b\n"
 FIXED = "def divide(a, b):\n    if b == 0:\n        return None\n    return a / b\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conftest import SECRET_RULES
+from tests.support.world import SECRET_RULES
 
 
 @pytest.fixture(autouse=True)

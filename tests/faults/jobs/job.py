@@ -3,14 +3,15 @@
 import os
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
 from review_negotiator.core import turn_control
 from tests.support.store import current_store
-from tests.support.world import fingerprint, until
+from tests.support.world import SECRET_RULES, World, fingerprint, until
 
 _AGENTS = ("node", "bwrap", "codex", "claude", "claude.exe")  # Codex is a wrapper, and the program under it
 _KILLS_IN_A_ROW = 4
@@ -28,7 +29,7 @@ def _is_alive(process):
     return False
 
 
-def _kill(process):
+def kill(process):
     """Whether it was alive."""
     with suppress(psutil.Error):
         if _is_alive(process):
@@ -93,7 +94,7 @@ class Job:
             else:  # it cleans up after its turn has ended, too briefly for a timed kill to find
                 while turn_control.get(current_store(), turn.id).running:
                     time.sleep(0.002)
-            return _kill(worker)
+            return kill(worker)
         return False
 
     def kill_agent(self, turn, moment):
@@ -103,7 +104,7 @@ class Job:
             until(lambda: _agents_under(worker) or not _is_alive(worker))
             self._wait_for(worker, moment * (ends - time.monotonic()))
             agents = until(lambda: _agents_under(worker) or not _is_alive(worker))
-            return agents is not True and _kill(agents[int(moment * 1000) % len(agents)])
+            return agents is not True and kill(agents[int(moment * 1000) % len(agents)])
         return False
 
     def kill_cli(self, arguments, moment):
@@ -142,6 +143,26 @@ class Job:
         self.tally[f"turns that failed as {code}"] += 1
         assert victim in ("worker", "agent"), f"with {victim or 'nothing'} killed, the turn failed: {turn.error}"
         assert (code == "worker_lost") == (victim == "worker") and code != "internal_error", turn.error
+
+
+class JobInANewWorld(Job):
+    """Each kill gets a world of its own, for a job that needs its own store or its own GitHub."""
+
+    def kill_in(self, world, victim):
+        """Do what `kill_one` does, in this world."""
+        raise NotImplementedError
+
+    def kill_one(self, victim):
+        with tempfile.TemporaryDirectory(dir=self.world.folder) as folder:
+            world = World(Path(folder))
+            world.env["KF_RULE_CACHE_DIR"] = SECRET_RULES
+            try:
+                with mock.patch.dict(os.environ, world.env, clear=True), chdir(world.repo):
+                    was_alive = self.kill_in(world, victim)
+                    until(lambda: not world.processes())
+                    return was_alive
+            finally:
+                world.end()
 
 
 class TurnJob(Job):
