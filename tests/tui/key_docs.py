@@ -5,7 +5,7 @@ from pathlib import Path
 
 from review_negotiator.tui import actions
 
-PAGES = [Path(__file__).parents[2] / "docs" / name for name in ("dashboard.md", "consensus.md")]
+PAGES = [Path(__file__).parents[2] / "docs" / name for name in ("dashboard.md", "keys.md")]
 MARKED_TABLE = re.compile(r"<!-- keys: (.*) -->\n(?:\|.*\n)*")
 
 

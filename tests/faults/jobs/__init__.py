@@ -10,4 +10,13 @@ from tests.faults.jobs.question import Question
 from tests.faults.jobs.review import Review
 
 # Each kind gets an equal share of the kills, which its forms divide.
-KINDS = ((Review,), (Auto, Hand), (Question,), (Prove, ProvedReview), (Consensus, Debate), (Apply,), (Post,), (Migration,))
+KINDS = (
+    (Review,),
+    (Auto, Hand),
+    (Question,),
+    (Prove, ProvedReview),
+    (Consensus, Debate),
+    (Apply,),
+    (Post,),
+    (Migration,),
+)
