@@ -58,23 +58,23 @@ class SendDialog(SessionPage):
         self._latest_preview = 0  # previews are numbered, so that a slow one can't replace a later one
 
         self._box = Vertical(id="send")
-        self._overview = TextPane(self.appearance, "overview")
+        self._reply = TextPane(self.appearance, "reply")
         self._hint = f"{self.keymap.hint(actions.MESSAGE)} adds a message, if you like."
         self._message = TextBox("message", self._hint, on_edit=self._record_message)
         self._message.border_title = "Message"
 
     def list_panes(self) -> list[Rows]:
-        return [self._overview]
+        return [self._reply]
 
     def compose(self) -> ComposeResult:
         with self._box:
-            yield self._overview
+            yield self._reply
             yield self._message
             yield Bar(self.appearance, "disposition", self._draw_disposition)
         yield self.footer
 
     def on_mount(self) -> None:
-        self.panes.show(self._overview)
+        self.panes.show(self._reply)
         self._prepare()
 
     @property
@@ -91,7 +91,7 @@ class SendDialog(SessionPage):
         if self._problem is None:
             self.reads.start(f"preview {self._latest_preview}", partial(self._preview, self._latest_preview))
         self._message.follow(self._draft.body)
-        self._show_overview()
+        self._show_reply()
 
     def _why_wait(self) -> str | None:
         if turn := self.model.view.running:
@@ -111,11 +111,11 @@ class SendDialog(SessionPage):
             problem = refusal.message
         if number == self._latest_preview and self.is_open:
             self._prepared, self._problem = prepared, problem
-            self._show_overview()
+            self._show_reply()
 
     def show(self) -> None:
         self._message.follow(self.model.draft.body)
-        self.call_after_refresh(self._fit_overview)
+        self.call_after_refresh(self._fit_reply)
         if "send" in self.tasks.pending:
             return
         now, shown = self.model.draft, self._draft
@@ -126,7 +126,7 @@ class SendDialog(SessionPage):
 
     # Drawing
 
-    def _show_overview(self) -> None:
+    def _show_reply(self) -> None:
         session = self._session
         number, reviewers = session.round + 1, wording.reviewers(session)
         title = f"Send round {number} to {reviewers}?"
@@ -134,8 +134,8 @@ class SendDialog(SessionPage):
             title = f"Allow round {number}, and send it to {reviewers}?"
         self._box.border_title = Content(one_line(title))
         self._show_keys()
-        self._overview.show(self._draw_overview)
-        self._fit_overview()
+        self._reply.show(self._draw_reply)
+        self._fit_reply()
         self.refresh_bars()
 
     def _show_keys(self) -> None:
@@ -151,14 +151,14 @@ class SendDialog(SessionPage):
         self._show_keys()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._fit_overview)
+        self.call_after_refresh(self._fit_reply)
 
-    def _fit_overview(self) -> None:
-        """Make the box as tall as its content. If the screen is too short for that, the overview scrolls."""
-        others = sum(child.outer_size.height for child in self._box.children if child is not self._overview)
-        self._box.styles.height = self._overview.height_of(0) + others + self._box.gutter.height
+    def _fit_reply(self) -> None:
+        """Make the box as tall as its content. If the screen is too short for that, the reply scrolls."""
+        others = sum(child.outer_size.height for child in self._box.children if child is not self._reply)
+        self._box.styles.height = self._reply.height_of(0) + others + self._box.gutter.height
 
-    def _draw_overview(self, width: int, theme: RenderTheme) -> list[Line]:
+    def _draw_reply(self, width: int, theme: RenderTheme) -> list[Line]:
         session, prepared = self._session, self._prepared
         notices = [Text(text, theme.primary) for text in self._remarks(session, self._draft)]
         if self._problem:
@@ -232,7 +232,7 @@ class SendDialog(SessionPage):
     def _stop_writing(self) -> None:
         self._record_message()
         self._message.placeholder = self._hint
-        self.panes.show(self._overview)
+        self.panes.show(self._reply)
         if self._problem:  # a pushback with no answers needs a message
             self._prepare()
 
@@ -268,5 +268,5 @@ class SendDialog(SessionPage):
                 self._prepare()
             raise
         if refusal:
-            self.warn(f"Your reply was posted, but the turn did not start. {refusal.message}")
+            self.warn(f"Your reply was sent, but the turn did not start. {refusal.message}")
         self.leave()

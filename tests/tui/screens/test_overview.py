@@ -135,3 +135,13 @@ async def test_an_answer_stays_with_the_round_in_which_it_was_asked(world):
         assert "Nobody does." not in screen.text
         await screen.press("<", "g")
         await screen.sees("Nobody does.")
+
+
+async def test_the_overview_keeps_its_border_after_the_send_dialog_was_open(guided):
+    async with dashboard(guided, NARROW) as screen:
+        await screen.sees("━ Overview ━")
+        await screen.press("r")
+        await screen.sees("Send round 2")
+        await screen.press("escape")
+        await screen.sees("Read it in this order", without="Send round 2")
+        assert "━ Overview ━" in screen.text
