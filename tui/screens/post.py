@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 Choice = TypeVar("Choice")
 _WithText = Callable[[PostDraft, str], PostDraft]  # puts a text into its place in the draft
 
+_HIDDEN_SPACES = "not shown: zero-width spaces that stop links and mentions"
+
 
 class Checklist(Listing[Entry]):
     def __init__(self, appearance: Appearance) -> None:
@@ -120,7 +122,11 @@ class PostScreen(SessionPage):
             self._preview.show(lambda width, theme: lines.wrapped(prose(text, theme.muted), width))
         else:
             self._preview.show(*(partial(render.text_lines, text.heading, text.markdown) for text in post.texts))
-        self._preview.set_titles(f"Preview: {post.summary}" if post and not problem else "Preview")
+        if post and not problem:
+            hides_any = any(render.without_zero_width_spaces(text.markdown) != text.markdown for text in post.texts)
+            self._preview.set_titles(f"Preview: {post.summary}", _HIDDEN_SPACES if hides_any else "")
+        else:
+            self._preview.set_titles("Preview")
         if post:
             self._checklist.show(post, self._draft)
         self._scroll_to_the_selected()

@@ -81,7 +81,8 @@ async def test_edits_survive_a_quit_and_the_preview_is_what_is_sent(world, githu
         await screen.press("P")
         await screen.sees("a request for changes with 2 inline comments", "Thanks.", "F1 minor", "Name them.!")
         previewed = [text.markdown for text in prepare_post(world.store, id).texts]
-        assert all(line[:70] in screen.text for text in previewed for line in text.splitlines())
+        shown = "\n".join(previewed).replace("&#8203;", "")
+        assert all(line[:70] in screen.text for line in shown.splitlines())
         await screen.press("y")
         await screen.sees("Posted a request for changes")
     assert [it["body"].partition("\n\n")[2] for it in github.reviews + github.comments] == previewed
@@ -136,3 +137,13 @@ async def test_the_thread_keys_visit_every_thread_and_wrap_around(github):
             await screen.press(name)
             visited.append(screen.pane("diff").thread_at_cursor.remarks[0].author)
     assert visited == ["first", "second", "third", "first", "third", "second", "first"]
+
+
+async def test_the_preview_hides_a_zero_width_space_only_where_the_forge_does(github):
+    body = "Ask @ann about #9.\n\nA \\` and `a&#8203;b`.\n\n```\n`` c&#8203;d\n```\n\nSee #10."
+    async with dashboard(manual.objected(finding(body=body), scope=Scope(pull_request="7"))) as screen:
+        await screen.press("P")
+        await screen.sees("PR #7", "Ask @ann about #9.", "a&#8203;b", "c&#8203;d", "See #10.", "zero-width spaces")
+        await screen.press("y")
+        await screen.sees("Posted a review")
+    assert "Ask @&#8203;ann about #&#8203;9." in github.comments[0]["body"]
