@@ -80,7 +80,9 @@ class PostScreen(SessionPage):
         self.banner.update()
         yield Bar(self.appearance, "status", self._draw_status)
         yield self.banner
-        yield Horizontal(Vertical(self._checklist, self._box, id="choices"), self._preview, id="panes")
+        with Horizontal(id="panes"):
+            yield Vertical(self._checklist, self._box, id="choices", classes="column")
+            yield self._preview
         yield self.footer
 
     def on_mount(self) -> None:
@@ -232,6 +234,7 @@ class PostScreen(SessionPage):
         )
 
     def _write(self, title: str, text: str, with_text: _WithText) -> None:
+        self.panes.show(self._checklist)  # a zoom on the preview would hide the box
         self._writing = with_text
         self._box.fill(text)
         self._box.border_title = Content(title)

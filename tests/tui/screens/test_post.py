@@ -147,3 +147,14 @@ async def test_the_preview_hides_a_zero_width_space_only_where_the_forge_does(gi
         await screen.press("y")
         await screen.sees("Posted a review")
     assert "Ask @&#8203;ann about #&#8203;9." in github.comments[0]["body"]
+
+
+async def test_a_zoom_gives_the_preview_the_whole_width(github, objected):
+    async with dashboard(objected) as screen:
+        await screen.press("P")
+        await screen.sees("On calc.py:2")
+        await screen.press("j", "tab", "+")
+        await screen.sees(without="Checklist")
+        assert screen.pane("post").outer_size.width == screen.app.size.width
+        await screen.press("e")
+        await screen.sees("Your summary")
