@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...core import turn_control
@@ -103,7 +103,7 @@ class SessionModel(LiveModel[SessionState]):
     def is_an_agent_editing(self) -> bool:
         return self._run(lambda commands: commands.is_an_agent_editing(self.session))
 
-    # The draft. Each `rewrite_` method merges an edit with whatever else has changed meanwhile.
+    # The drafts of the reply and the post. Each `rewrite_` method merges an edit with whatever else has changed meanwhile.
 
     @property
     def draft_is_saved(self) -> bool:
@@ -115,9 +115,15 @@ class SessionModel(LiveModel[SessionState]):
         self._unsaved_post_edits.append(edit)
         self.notify()
 
-    def _save_post_edits(self, edits: list[_PostEdit]) -> PostDraft:
+    def _store_post_edits(self, edits: list[_PostEdit]) -> PostDraft:
         """Make the edits again on the stored draft, which another window may have changed."""
-        return personal.change_post_draft(self.store, self.id, partial(reduce, lambda draft, edit: edit(draft), edits))
+
+        def apply_edits(draft: PostDraft) -> PostDraft:
+            for edit in edits:
+                draft = edit(draft)
+            return draft
+
+        return personal.change_post_draft(self.store, self.id, apply_edits)
 
     def edit_draft(self, draft: Draft) -> None:
         """Replace the draft in memory. Call `save_draft` afterwards."""
@@ -155,23 +161,28 @@ class SessionModel(LiveModel[SessionState]):
             return
         async with self._store_lock:
             while not self.draft_is_saved:
-                if edits := list(self._unsaved_post_edits):
-                    saved = await asyncio.to_thread(self._save_post_edits, edits)
-                    del self._unsaved_post_edits[: len(edits)]
-                    self._set_state(self.state._replace(saved_post_draft=saved))
-                    self.notify()
-                    continue
-                typed, based_on = self.draft, self.state.saved_draft
-                stored = await asyncio.to_thread(personal.save_draft, self.store, self.id, typed, based_on)
-                stored = stored or typed
-                self.state = self.state._replace(saved_draft=stored)
-                self.draft = merge(typed, self.draft, stored)
+                if self._unsaved_post_edits:
+                    await self._save_post_draft()
+                else:
+                    await self._save_reply_draft()
                 self.notify()
+
+    async def _save_post_draft(self) -> None:
+        edits = list(self._unsaved_post_edits)
+        saved = await asyncio.to_thread(self._store_post_edits, edits)
+        del self._unsaved_post_edits[: len(edits)]
+        self._set_state(self.state._replace(saved_post_draft=saved))
+
+    async def _save_reply_draft(self) -> None:
+        typed, based_on = self.draft, self.state.saved_draft
+        stored = await asyncio.to_thread(personal.save_draft, self.store, self.id, typed, based_on) or typed
+        self.state = self.state._replace(saved_draft=stored)
+        self.draft = merge(typed, self.draft, stored)
 
     def save_draft_before_exit(self) -> None:
         """Save without the event loop, which may have stopped."""
         if self._unsaved_post_edits:
-            self._save_post_edits(self._unsaved_post_edits)
+            self._store_post_edits(self._unsaved_post_edits)
         if self.draft != self.state.saved_draft:
             personal.save_draft(self.store, self.id, self.draft, self.state.saved_draft)
 

@@ -53,6 +53,9 @@ class Checklist(Listing[Entry]):
         self.styles.height = self.length + BORDER_LINES
         self.redraw()
 
+    def handlers(self) -> Handlers:
+        return Rows.handlers(self)  # without CHOOSE, because the screen's REWORD has its key
+
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         return [render.entry_line(self.listed[index], self._shown, width, theme)] if self._shown else []
 
@@ -63,9 +66,9 @@ class PostScreen(SessionPage):
     def __init__(self, services: Services, model: SessionModel) -> None:
         super().__init__(services, model)
         self._target: Target | None = None
-        self._post: Post | None = None
+        self._post: Post | None = None  # it is kept after a refusal, so that the checklist can undo the cause
         self._previewed: PostDraft | None = None  # the edits that `_post` was composed from
-        self._problem: str | None = None  # why there is no post
+        self._problem: str | None = None  # why the latest edits gave no post
         self._writing: _WithText | None = None
         self._editor = DraftEditor(self)
         self._checklist = Checklist(self.appearance)
@@ -91,8 +94,10 @@ class PostScreen(SessionPage):
 
     @property
     def _draft(self) -> PostDraft:
-        draft = self.model.post_draft.without_words(self._target.posted.words if self._target else ())
-        return draft.brought_to(self._target.session.round if self._target else self.model.session.round)
+        draft, target = self.model.post_draft, self._target
+        if target is None:
+            return draft.brought_to(self.model.session.round)
+        return draft.without_words(target.posted.words).brought_to(target.session.round)
 
     # The preview, which follows every edit
 
@@ -115,25 +120,28 @@ class PostScreen(SessionPage):
             self._show_preview()
 
     def _show_preview(self) -> None:
-        post, problem = self._post, self._problem
+        post = self._post
         self.set_class(post is not None, "composed")
-        if problem or post is None:
-            self._preview.show(lambda width, theme: lines.wrapped(prose(problem or "", theme.warning), width))
-        elif post.is_empty:
-            text = f"Round {post.round} is already posted, so there is nothing to add."
-            self._preview.show(lambda width, theme: lines.wrapped(prose(text, theme.muted), width))
-        else:
-            self._preview.show(*(partial(render.text_lines, text.heading, text.markdown) for text in post.texts))
-        if post and not problem:
-            hides_any = any(render.without_zero_width_spaces(text.markdown) != text.markdown for text in post.texts)
-            self._preview.set_titles(f"Preview: {post.summary}", _HIDDEN_SPACES if hides_any else "")
-        else:
-            self._preview.set_titles("Preview")
         if post:
             self._checklist.show(post, self._draft)
+        if post and not self._problem:
+            self._show_texts(post)
+        else:
+            problem = self._problem or ""
+            self._preview.set_titles("Preview")
+            self._preview.show(lambda width, theme: lines.wrapped(prose(problem, theme.warning), width))
         self._scroll_to_the_selected()
         self.banner.update()
         self.refresh_bars()
+
+    def _show_texts(self, post: "Post") -> None:
+        hides_spaces = any(render.without_zero_width_spaces(text.markdown) != text.markdown for text in post.texts)
+        self._preview.set_titles(f"Preview: {post.summary}", _HIDDEN_SPACES if hides_spaces else "")
+        if post.is_empty:
+            notice = f"Round {post.round} is already posted, so there is nothing to add."
+            self._preview.show(lambda width, theme: lines.wrapped(prose(notice, theme.muted), width))
+        else:
+            self._preview.show(*(partial(render.text_lines, text.heading, text.markdown) for text in post.texts))
 
     def cursor_moved(self, move: CursorMove) -> None:
         if move.rows is self._checklist:
@@ -141,7 +149,8 @@ class PostScreen(SessionPage):
             self.footer.refresh_if_changed()
 
     def _scroll_to_the_selected(self) -> None:
-        entry, texts = self._checklist.selected, self._post.texts if self._post and not self._problem else []
+        entry = self._checklist.selected
+        texts = self._post.texts if self._post and not self._problem else []
         number = next((number for number, text in enumerate(texts) if entry and text.about == entry.id), 0)
         self._preview.top = Position(number)
         self._preview.redraw()
@@ -155,8 +164,10 @@ class PostScreen(SessionPage):
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         post = self._post
-        obstacle = [inline((f"✗ {post.obstacle.message}", theme.bad))] if post and post.obstacle else []
-        return obstacle + [inline((f"! {caution}", theme.warning)) for caution in (post.cautions if post else [])]
+        if post is None:
+            return []
+        obstacle = [inline((f"✗ {post.obstacle.message}", theme.bad))] if post.obstacle else []
+        return obstacle + [inline((f"! {caution}", theme.warning)) for caution in post.cautions]
 
     # Editing
 
@@ -185,7 +196,7 @@ class PostScreen(SessionPage):
             write = partial(self._write, "Your summary", typed, partial(_with_summary, session))
             return {actions.REWORD: Handler(write, label="write")}
         if entry.kind == "model_summary":
-            toggle = partial(self._edit, lambda it: it.with_changes(keeps_summary=not post.has_model_summary))
+            toggle = partial(self._edit, lambda draft: draft.with_changes(keeps_summary=not post.has_model_summary))
             return {actions.LEAVE_OUT: Handler(toggle, label="" if post.has_model_summary else "keep")}
         if entry.kind == "reply":
             typed = draft.replies[entry.id].text if entry.id in draft.replies else ""
@@ -199,34 +210,34 @@ class PostScreen(SessionPage):
         id, edits, fate = finding.id, self._draft.of(finding.id), post.fates[finding.id]
         session = post.target.session
 
-        def setting(**fields: object) -> Callable[[], None]:
+        def edit(**fields: object) -> Callable[[], None]:
             return partial(self._edit, lambda draft: draft.with_finding(id, **fields))
 
         if edits.is_left_out:
-            return {actions.LEAVE_OUT: Handler(setting(is_left_out=False), label="put back")}
+            return {actions.LEAVE_OUT: Handler(edit(is_left_out=False), label="put back")}
         if not fate.is_sent:
             return dict.fromkeys(actions.in_groups("checklist"), disabled(f"{id} is {fate.words}."))
-        handlers = {actions.LEAVE_OUT: Handler(setting(is_left_out=True))}
+        handlers = {actions.LEAVE_OUT: Handler(edit(is_left_out=True))}
         if fate.update is not None:  # the finding itself is on the pull request, so only the news is still ours to edit
             update = self._draft.update_on(session, id)
             typed = update.text if update else fate.update
             write = partial(self._write, f"Our reply on {id}", typed, partial(_with_update, session, id, fate.update))
             return handlers | {actions.REWORD: Handler(write, None if fate.update else "There is no news to reword.")}
-        original, severity = publishing.text_to_reword(finding), _after(edits.severity or finding.severity, SEVERITIES)
+        original = publishing.text_to_reword(finding)
         title = f"{id}: the first line is its title"
         handlers[actions.REWORD] = Handler(
             partial(self._write, title, edits.text or original, partial(_with_wording, id, original)),
             label="edit" if finding.is_comment else "",
         )
-        handlers[actions.SEVERITY] = Handler(setting(severity=None if severity == finding.severity else severity))
+        severity = _after(edits.severity or finding.severity, SEVERITIES)
+        handlers[actions.SEVERITY] = Handler(edit(severity=None if severity == finding.severity else severity))
         if finding.has_a_replacement or finding.reproduction:
             label = "with code" if edits.is_without_code else ""
-            handlers[actions.WITHOUT_CODE] = Handler(setting(is_without_code=not edits.is_without_code), label=label)
+            handlers[actions.WITHOUT_CODE] = Handler(edit(is_without_code=not edits.is_without_code), label=label)
         return handlers
 
     def handlers(self) -> Handlers:
         handlers = super().handlers()
-        handlers.pop(actions.CHOOSE, None)  # its key edits the row
         if self._writing is None:
             return handlers
         return self._editor.while_writing(
@@ -264,8 +275,10 @@ class PostScreen(SessionPage):
     # Sending
 
     def _why_not_yet(self, post: "Post") -> str | None:
-        if self._problem or post.obstacle:
-            return self._problem or (post.obstacle.message if post.obstacle else None)
+        if self._problem:
+            return self._problem
+        if post.obstacle:
+            return post.obstacle.message
         if self._previewed != self._draft:
             return "Nothing was sent: the preview was still being updated. Look it over, and press the key again."
         return "There is nothing to post." if post.is_empty else None
@@ -308,4 +321,5 @@ def _with_update(session: Session, finding_id: str, original: str, draft: PostDr
 
 
 def _after(choice: Choice, choices: tuple[Choice, ...]) -> Choice:
+    """Return the next choice, or the first after the last."""
     return choices[(choices.index(choice) + 1) % len(choices)]
