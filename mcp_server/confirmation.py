@@ -14,7 +14,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 from pydantic import ValidationError
 
-from ..core.base.text import clip, count, one_line
+from ..core.base.text import clip, count, flattened, one_line
 from ..core.errors import Refusal
 from ..core.model import names
 from ..core.model.finding import Finding
@@ -68,7 +68,7 @@ class Request:
 
     def _field(self, finding: Finding) -> dict[str, Any]:
         facts = [finding.title, wording.location(finding), *wording.origin(self.session, finding), finding.body]
-        description = one_line(" · ".join(" ".join(fact.split()) for fact in facts if fact))
+        description = " · ".join(flattened(fact) for fact in facts if fact)
         # A client may accept a form by itself, as Codex does if no value is needed. So there is no default, and the
         # first choice changes nothing.
         return {

@@ -127,11 +127,8 @@ class TextDialog(Dialog):
         self.set_focus(self._input)
 
     def _draw_choices(self) -> Text:
-        theme = self._appearance.theme
-        return Text("   ").join(
-            inline((f"◉ {choice}", theme.accent) if index == self._chosen else (f"○ {choice}", theme.muted))
-            for index, choice in enumerate(self._prompt.choices)
-        )
+        choices = self._prompt.choices
+        return lines.radio_buttons(choices, choices[self._chosen], self._appearance.theme) if choices else Text()
 
     def action_choose(self, step: int) -> None:
         if self._prompt.choices:

@@ -269,11 +269,13 @@ class SessionPage(Page):
         """Return the lines of the banner."""
         return []
 
-    async def ask_and_keep(self, prompt: Prompt, field: str, on_answer: Callable[[str, int], Awaitable[None]]) -> None:
-        """Ask for a text that is saved under `field` as it is typed, starting from what was saved before."""
+    async def ask_and_keep(
+        self, prompt: Prompt, field: str, on_answer: Callable[[str, int], Awaitable[None]], default: str = ""
+    ) -> None:
+        """Ask for a text that is saved under `field` as it is typed. It starts as what was saved, or else `default`."""
         unsent = self.services.unsent
         typed = await unsent.load(self.model.id, field)
-        await self.ask(prompt, on_answer, typed, partial(unsent.keep, self.model.id, field))
+        await self.ask(prompt, on_answer, typed or default, partial(unsent.keep, self.model.id, field))
 
     def start_change(self, name: str, command: Command[object]) -> None:
         """Queue a command that changes the session."""

@@ -1,6 +1,7 @@
 """Running slow work in the background, so that the screen stays responsive."""
 
 import asyncio
+import itertools
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -37,6 +38,7 @@ class Tasks:
         self._app, self._warn, self._on_change = app, warn, on_change
         self._group = _READ_GROUP if read_only else _WRITE_GROUP
         self._lock = asyncio.Lock()
+        self._numbers = itertools.count()
         self.pending: set[str] = set()  # the names of the tasks that are queued or running
 
     def start(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
@@ -56,6 +58,10 @@ class Tasks:
             self.pending.add(name)
             self._on_change()
             in_background(self._app, perform, self._group)
+
+    def add(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Queue a task, whatever else is pending."""
+        self.start(f"task {next(self._numbers)}", work)
 
     def in_thread(self, name: str, work: Callable[[], object]) -> None:
         """Queue a blocking function."""

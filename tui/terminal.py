@@ -76,7 +76,7 @@ class ExternalEditor:
 
     def _collect(self, file: "_ScratchFile", save: Callable[[], Awaitable[None]]) -> None:
         if file in self._open_files and file.apply_saved_edit():
-            self._saving.start(f"save {time.monotonic()}", save)
+            self._saving.add(save)
 
     def collect_saved_edits(self) -> None:
         """Apply the latest edits of every open text. This needs no event loop."""

@@ -46,7 +46,8 @@ class ThreadActions:
     async def _reply(self, thread: Thread) -> None:
         page, theme = self._page, self._page.appearance.theme
         earlier = self._model.post_draft.replies.get(thread.id)
-        shown, field = flattened(earlier.text) if earlier else "", reply_field(thread.id)
+        shown = flattened(earlier.text) if earlier else ""
+        field = reply_field(thread.id)
 
         async def submit(text: str, _: int) -> None:
             if text != shown:  # the dialog has one line, so an unchanged reply would lose its line breaks
@@ -54,8 +55,9 @@ class ThreadActions:
                 self._editor.change_post(lambda draft: draft.with_reply(thread.id, reply))
             page.services.unsent.forget(self._model.id, field, text)
 
-        last = [inline((f"{it.author}: ", theme.bold), clip(flattened(it.body), 200)) for it in thread.remarks[-1:]]
-        when = inline((f"It is sent with your next post ({page.keymap.hint(actions.POST)}).", theme.muted))
-        prompt = Prompt(f"Reply on {thread.place.name}", "Your reply", Text("\n").join([*last, when]), is_optional=True)
-        typed = await page.services.unsent.load(self._model.id, field)
-        await page.ask(prompt, submit, typed or shown, partial(page.services.unsent.keep, self._model.id, field))
+        about = [inline((f"It is sent with your next post ({page.keymap.hint(actions.POST)}).", theme.muted))]
+        if thread.remarks:
+            last = thread.remarks[-1]
+            about.insert(0, inline((f"{last.author}: ", theme.bold), clip(flattened(last.body), 200)))
+        prompt = Prompt(f"Reply on {thread.place.name}", "Your reply", Text("\n").join(about), is_optional=True)
+        await page.ask_and_keep(prompt, field, submit, default=shown)

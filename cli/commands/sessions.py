@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ...core.base.text import clip, one_line
+from ...core.base.text import clip, flattened, one_line
 from ...core.git import location
 from ...core.store import summaries
 from ...core.store.database import Store
@@ -118,8 +118,7 @@ def _list_deferred(store: Store, root: Path | None, limit: int | None, as_json: 
         terminal.say(row)
         decision = session.decision(finding)
         if decision and decision.note:
-            reason = " ".join(decision.note.split())
-            terminal.say(paint(f"        {one_line(reason)}"))
+            terminal.say(f"        {flattened(decision.note)}")
     _say_how_many_more(len(deferred) - len(shown))
 
 

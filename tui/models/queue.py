@@ -1,7 +1,6 @@
 """The moves that wait until an agent has finished. They outlast their screen, but not the dashboard."""
 
 import asyncio
-import itertools
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -31,7 +30,6 @@ class MoveQueue:
         self._on_change = on_change
         self._queues: dict[str, Tasks] = {}
         self._waiting: list[QueuedMove] = []
-        self._numbers = itertools.count()
 
     @property
     def waiting(self) -> list[QueuedMove]:
@@ -46,7 +44,7 @@ class MoveQueue:
             return
         self._waiting.append(move)
         queue = self._queues.setdefault(move.session_id, self._new_queue())
-        queue.start(str(next(self._numbers)), partial(self._make_when_free, move))
+        queue.add(partial(self._make_when_free, move))
 
     def remove(self, session_id: str, finding_ids: Collection[str]) -> None:
         for move in self.waiting_in(session_id):

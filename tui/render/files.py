@@ -198,7 +198,7 @@ class PatchRenderer:
             if self._as_document:
                 return [[]]
             style = theme.muted + theme.hunk if row.kind == RowKind.HUNK else theme.muted
-            header = lines.justified_line(lines.inline(row.text.rstrip()), Text(), width)
+            header = lines.clipped_line(lines.inline(row.text.rstrip()), width)
             return [lines.filled(header, width, style)]
 
         kind = RowKind.CONTEXT if self._as_document else row.kind

@@ -56,6 +56,17 @@ def justified_line(left: Text, right: Text, width: int) -> Line:
     return as_line(justified(left, right, width))
 
 
+def clipped_line(text: Text, width: int) -> Line:
+    return justified_line(text, Text(), width)
+
+
+def radio_buttons(choices: Iterable[str], chosen: str, theme: "RenderTheme") -> Text:
+    return Text("  ").join(
+        inline((f"◉ {choice}", theme.accent) if choice == chosen else (f"○ {choice}", theme.muted))
+        for choice in choices
+    )
+
+
 def dotted(parts: Iterable[Text], style: Style) -> Text:
     """Join texts with a dot between them."""
     return Text.assemble((" · ", style)).join(parts)

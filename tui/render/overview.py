@@ -35,12 +35,12 @@ def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -
         rows += wrapped(inline(("Spec: ", theme.muted), tally), width)
     if guide.is_worth_following(session.guide):  # the guide may push the checklist off the screen
         for finding in [finding for finding in session.blockers if finding.requirement][:_MOST_MISSING]:
-            rows.append(lines.justified_line(inline((f"✗ {finding.title}", theme.bad)), Text(), width))
+            rows.append(lines.clipped_line(inline((f"✗ {finding.title}", theme.bad)), width))
     return rows
 
 
 def heading(title: str, width: int, theme: RenderTheme) -> list[Line]:
-    return [[], lines.filled(lines.justified_line(inline((title, theme.bold)), Text(), width), width, theme.band)]
+    return [[], lines.filled(lines.clipped_line(inline((title, theme.bold)), width), width, theme.band)]
 
 
 def group_entry(number: int, group: Group, open_findings: int, width: int, theme: RenderTheme) -> list[Line]:

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """Holds the data from which the checklist's rows are drawn.
+    """The data from which the checklist's rows are drawn.
 
     The draft changes at each key press. The other fields come from the latest preview, which follows a moment later.
     """
@@ -50,10 +50,12 @@ def entries(session: Session, draft: PostDraft) -> list[Entry]:
 def entry_line(entry: Entry, shown: Shown, width: int, theme: RenderTheme) -> Line:
     session, draft = shown.session, shown.draft
     if entry.kind == "event":
-        return lines.justified_line(_label("Verdict", theme) + _events(draft.event, theme), Text(), width)
+        events = [event.replace("-", " ") for event in get_args(ReviewEvent)]
+        buttons = lines.radio_buttons(events, draft.event.replace("-", " "), theme)
+        return lines.clipped_line(_label("Verdict", theme) + buttons, width)
     if entry.kind == "summary":
         text = inline(flattened(draft.summary.text)) if draft.summary else inline(("none of your own", theme.muted))
-        return lines.justified_line(_label("Summary", theme) + text, Text(), width)
+        return lines.clipped_line(_label("Summary", theme) + text, width)
     if entry.kind == "model_summary":
         is_kept = shown.has_model_summary
         name = inline((f"{wording.reviewers(session)}'s summary", Style() if is_kept else theme.muted))
@@ -85,13 +87,6 @@ def _label(text: str, theme: RenderTheme) -> Text:
 
 def _box(is_ticked: bool, theme: RenderTheme) -> Text:
     return inline(("[x] ", theme.good) if is_ticked else ("[ ] ", theme.muted))
-
-
-def _events(chosen: ReviewEvent, theme: RenderTheme) -> Text:
-    names = [(event.replace("-", " "), event == chosen) for event in get_args(ReviewEvent)]
-    return Text("  ").join(
-        inline((f"◉ {name}", theme.accent) if on else (f"○ {name}", theme.muted)) for name, on in names
-    )
 
 
 def text_lines(heading: str, markdown: str, width: int, theme: RenderTheme) -> list[Line]:

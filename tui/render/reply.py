@@ -37,7 +37,7 @@ def answers(session: Session, responses: Sequence[Response], width: int, theme: 
             word = response.disposition.replace("pushback", "push back")
             style = theme.good if response.disposition == "fixed" else theme.primary
         label = f"{finding.id} {word}".ljust(_ANSWER_WIDTH)
-        rows.append(_cut(inline((label, style), finding.title), width))
+        rows.append(lines.clipped_line(inline((label, style), finding.title), width))
         if response and response.note.strip():
             rows += _note(response, width, theme)
     for how, ids in waived.items():
@@ -63,8 +63,3 @@ def changes(session: Session, prepared: "PreparedReply", width: int, theme: Rend
     if len(changed) > _MOST_FILES:
         rows.append(inline(f"  … and {len(changed) - _MOST_FILES:,} more"))
     return [line for row in (*rows, *bequest_rows(prepared.bequests, theme)) for line in lines.wrapped(row, width)]
-
-
-def _cut(text: Text, width: int) -> Line:
-    text.truncate(width, overflow="ellipsis")
-    return lines.as_line(text)

@@ -1,6 +1,5 @@
 """The deadlock screen: it shows both final positions and each dispute, and takes the user's rulings."""
 
-import itertools
 from functools import partial
 from typing import NamedTuple
 
@@ -60,7 +59,6 @@ class DeadlockScreen(SessionPage):
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # the position of the selected finding among the disputed ones
         self._pending_rulings: list[_PendingRuling] = []
-        self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
         return [*self._sides.values(), self._dispute]
@@ -196,7 +194,7 @@ class DeadlockScreen(SessionPage):
         if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
             raise Refusal("invalid_transition", why_not)
         self._pending_rulings.append(ruling)
-        self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, ruling, reason))
+        self.tasks.add(partial(self._record, ruling, reason))
         session = self.model.session
         for index, finding in enumerate(session.disputed):
             is_pending = any(finding.id in other.finding_ids for other in self._pending_rulings)

@@ -89,7 +89,7 @@ class SendDialog(SessionPage):
         self._problem = self._waited_for = self._why_wait()
         self._latest_preview += 1
         if self._problem is None:
-            self.reads.start(f"preview {self._latest_preview}", partial(self._preview, self._latest_preview))
+            self.reads.add(partial(self._preview, self._latest_preview))
         self._message.follow(self._draft.body)
         self._show_reply()
 
