@@ -1,4 +1,4 @@
-"""The demo's dashboard. It adds a guide line and a key for the consensus step, and never reaches GitHub."""
+"""The demo's dashboard. It adds a line of advice and a key for the consensus step, and never reaches GitHub."""
 
 import asyncio
 from functools import partial
@@ -43,7 +43,7 @@ class DemoReview(ReviewScreen):
 
     def cursor_moved(self, move: CursorMove) -> None:
         super().cursor_moved(move)
-        self.refresh_bars()  # the guide's advice depends on the selected finding
+        self.refresh_bars()  # the tour's advice depends on the selected finding
 
     def own_handlers(self) -> Handlers:
         handlers = super().own_handlers()
@@ -75,19 +75,19 @@ class DemoApp(NegotiatorApp):
         personal.save_unsent_text(store, view.id, question_field("F2"), QUESTION)
         personal.save_unsent_text(store, view.id, ruling_field("proposer", ["F3"]), WHY_DEFERRED)
         super().__init__(store, view)
-        self._guide = Guide()
+        self._tour = Tour()
 
     def page_mounted(self, page: Page) -> None:
-        page.mount(Bar(self.appearance, "guide", partial(self._draw_guide, page)), before=page.footer)
+        page.mount(Bar(self.appearance, "tour", partial(self._draw_tour, page)), before=page.footer)
 
-    def _draw_guide(self, page: Page, width: int, theme: RenderTheme) -> Text:
+    def _draw_tour(self, page: Page, width: int, theme: RenderTheme) -> Text:
         review = self.pages[0]
         assert isinstance(review, DemoReview)
-        return self._guide.draw(page, review.model, review.selected_id, theme)
+        return self._tour.draw(page, review.model, review.selected_id, theme)
 
     async def perform(self, handler: Handler) -> None:
         await super().perform(handler)
-        self.screen.query("#guide").refresh()
+        self.screen.query("#tour").refresh()
 
     def screen_for(self, model: LiveModel[Any]) -> Page:
         if isinstance(model, SessionModel):
@@ -97,7 +97,7 @@ class DemoApp(NegotiatorApp):
         return super().screen_for(model)
 
 
-class Guide:
+class Tour:
     """The line that tells the user what to press next.
 
     The advice is worked out from the session's state, so no stray key can put it out of step. Each line has to fit

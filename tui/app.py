@@ -167,7 +167,7 @@ class NegotiatorApp(App[str | None]):
         await self.push_screen(ProofScreen(self, model, finding_id))
 
     def page_mounted(self, page: Page) -> None:
-        """Do nothing. The demo overrides this to add its guide to every page."""
+        """Do nothing. The demo overrides this to add its line of advice to every page."""
 
     # The next session that needs the user
 

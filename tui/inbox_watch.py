@@ -17,7 +17,7 @@ _TICK_SECONDS = 2
 
 
 class InboxWatch:
-    """This keeps the inbox up to date on every screen. The app creates it after the first paint, to start faster."""
+    """Keeps the inbox up to date on every screen. The app creates it after the first paint, to start faster."""
 
     def __init__(self, app: App[Any], services: Services, model: InboxModel) -> None:
         self._app, self._services, self.model = app, services, model
@@ -49,8 +49,8 @@ class InboxWatch:
     def _tick(self) -> None:
         if self.model.has_running_turns:
             self._in_background(self.model.fail_lost_turns)
-        self._ask_git_if_due()
-        self._announce()  # those that ended while an editor had the terminal
+        self._check_retirements_if_due()
+        self._announce()  # the turns that ended while an editor had the terminal
 
     def _model_changed(self) -> None:
         waiting_ids = [entry.id for entry in self.model.state.waiting]
@@ -58,12 +58,12 @@ class InboxWatch:
             self._waiting_ids = waiting_ids
             for page in self._services.pages:
                 page.footer.refresh_if_changed()
-        self._ask_git_if_due()
+        self._check_retirements_if_due()
         self._announce()
 
-    def _ask_git_if_due(self) -> None:
-        if self.model.git_is_due(self._is_home_showing, self._services.last_used_at):
-            self._git_checks.start("git", partial(self.model.ask_git, self._is_home_showing))
+    def _check_retirements_if_due(self) -> None:
+        if self.model.retirement_check_is_due(self._is_home_showing, self._services.last_used_at):
+            self._git_checks.start("git", partial(self.model.check_retirements, self._is_home_showing))
 
     def _announce(self) -> None:
         if not (self.model.has_ended_turns and self.alerts.has_the_terminal and self._services.pages):

@@ -48,7 +48,8 @@ class Selection:
         if move_on:
             listed, index = self._code.findings.listed, self._code.findings.cursor.item
             due = {finding.id for finding in self._code.unanswered}.difference(finding_ids)
-            if following := next((it for it in (*listed[index:], *listed[:index]) if it.id in due), None):
+            from_cursor = (*listed[index:], *listed[:index])
+            if following := next((finding for finding in from_cursor if finding.id in due), None):
                 self._code.select(following)
         self._just_answered = list(finding_ids)
         self._selected_after_that = self._code.selected.id if self._code.selected else None

@@ -29,22 +29,22 @@ class InboxModel(LiveModel[Inbox]):
         turns = [item.entry.turn for item in self.state.items]
         self._turns = TurnWatch(store, [*running, *(turn for turn in turns if turn and turn.running)])
         self._ended: deque[tuple[Entry, Turn]] = deque()  # a thread appends to it
-        self._rested_at = 0.0
+        self._next_read_at = 0.0
         self._git = Poller()
         self._retired: dict[str, Retirement] = {}
-        self._asked_about: set[tuple[str, object]] = set()
+        self._checked_versions: set[tuple[str, object]] = set()
 
     def read(self) -> Inbox:
         began = time.thread_time()
         self._ended += self._turns.ended()
         state = inbox.read(self.store, self.extent, self._retired)
-        self._rested_at = time.monotonic() + _REST_PER_SECOND_OF_READING * (time.thread_time() - began)
+        self._next_read_at = time.monotonic() + _REST_PER_SECOND_OF_READING * (time.thread_time() - began)
         return state
 
     async def follow_the_store(self) -> None:
         """Refresh, after a rest. A running turn writes to the store many times a second."""
         self.refresh_is_queued = True
-        await asyncio.sleep(max(0, self._rested_at - time.monotonic()))
+        await asyncio.sleep(max(0, self._next_read_at - time.monotonic()))
         await self.refresh()
 
     # What is covered
@@ -81,21 +81,21 @@ class InboxModel(LiveModel[Inbox]):
         folders = self.extent.folders
         return [(entry, turn) for entry, turn in ended if not folders or turn.folder in folders or entry.id in open_ids]
 
-    # What git knows
+    # Asking git which sessions are retired
 
-    def git_is_due(self, is_home_showing: bool, last_used_at: float) -> bool:
+    def retirement_check_is_due(self, is_home_showing: bool, last_used_at: float) -> bool:
         entries = inbox.to_ask_git_about(self.state, is_home_showing)
         if not entries or self._git.is_running:
             return False
-        has_news = not self._asked_about.issuperset(map(_version, entries))
-        return has_news or self._git.is_due(_GIT_PACE, last_used_at)
+        has_unchecked = not self._checked_versions.issuperset(map(_version, entries))
+        return has_unchecked or self._git.is_due(_GIT_PACE, last_used_at)
 
-    async def ask_git(self, is_home_showing: bool) -> None:
+    async def check_retirements(self, is_home_showing: bool) -> None:
         entries = inbox.to_ask_git_about(self.state, is_home_showing)
-        found = await self._git.run(lambda: inbox.find_retired, self.store, entries)
-        self._asked_about.update(map(_version, entries))
+        newly_retired = await self._git.run(lambda: inbox.find_retired, self.store, entries)
+        self._checked_versions.update(map(_version, entries))
         asked = {entry.id for entry in entries}
-        retired = {id: retirement for id, retirement in self._retired.items() if id not in asked} | found
+        retired = {id: retirement for id, retirement in self._retired.items() if id not in asked} | newly_retired
         if retired != self._retired:
             self._retired = retired
             await self.refresh()

@@ -36,7 +36,7 @@ class Activity(NamedTuple):
     running: frozenset[str] = frozenset()  # their reproductions are running
     marked: frozenset[str] = frozenset()  # the user's next move is made on them
     pending: Mapping[str, str] = {}  # a few words on a move that is queued, or with the proposer agent
-    for_the_post: Mapping[str, FindingDraft] = {}  # the user's edits of what is posted
+    post_edits: Mapping[str, FindingDraft] = {}  # the user's edits of what is posted
 
 
 def card(
@@ -55,8 +55,8 @@ def card(
     location = wording.location(finding)
     if location and (outdated or not placed.in_diff or (finding.is_comment and finding.quoted_line_count > 1)):
         facts.append(inline((location, theme.muted)))
-    if news := _news(session, finding, activity, theme):
-        facts.insert(0, news)
+    if unsent := _unsent_state(session, finding, activity, theme):
+        facts.insert(0, unsent)
     elif wording.state(session, finding) not in ("open", "taken over") and remarks[-1].step.action == "answered":
         facts.append(inline((wording.standing(session, finding), theme.muted)))  # otherwise its last remark says so
     if edited:
@@ -81,7 +81,7 @@ def card(
     if unfolded:
         rows += _body(finding, inner, theme)
     rows += _flags(session, finding, inner, theme)
-    rows += _thread(remarks if unfolded else _last_exchange(remarks), inner, theme)
+    rows += _remarks(remarks if unfolded else _last_exchange(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
         byline = inline(("Your draft", theme.accent), (" · not sent", theme.muted))
         rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
@@ -114,7 +114,7 @@ def framed(rows: list[Line], bar: Style, width: int, theme: RenderTheme) -> list
 
 def list_entry(session: Session, finding: Finding, activity: Activity, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a finding's row in the list. Its proof's badge goes below, aligned with the title if it fits."""
-    standing = _news(session, finding, activity, theme)
+    standing = _unsent_state(session, finding, activity, theme)
     if not standing and (word := wording.standing(session, finding)) != "open":
         standing = inline((word, theme.muted))
     if finding.taken_over_by:
@@ -193,7 +193,7 @@ def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
 
 
 def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
-    return len(_thread(_last_exchange(wording.remarks(session, finding)), width - FRAME, theme))
+    return len(_remarks(_last_exchange(wording.remarks(session, finding)), width - FRAME, theme))
 
 
 def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
@@ -216,21 +216,20 @@ def _origin(session: Session, finding: Finding, theme: RenderTheme) -> list[Text
     return facts
 
 
-def _news(session: Session, finding: Finding, activity: Activity, theme: RenderTheme) -> Text:
-    """Return the user's answer that has not been sent, or their move that has not ended. It may be empty."""
+def _unsent_state(session: Session, finding: Finding, activity: Activity, theme: RenderTheme) -> Text:
+    """Name the user's unfinished move, unsent answer or edit for the post. The text is empty if there is none."""
     if pending := activity.pending.get(finding.id):
         return inline((f"… {pending}", theme.secondary))
-    drafted = activity.drafted.get(finding.id)
     if wording.state(session, finding) != "open":
         return Text()
-    if drafted is None:
-        edits = activity.for_the_post.get(finding.id, FindingDraft())
-        if edits.is_left_out:
-            return inline(("✎ left out", theme.muted))
-        return inline(("✎ edited to post", theme.primary)) if edits.text or edits.severity else Text()
-    if drafted.disposition == "fixed":
-        return inline(("✎ fixed", theme.good))
-    return inline(("✎ needs a reason", theme.bad) if drafted.lacks_a_reason else ("✎ push back", theme.primary))
+    if drafted := activity.drafted.get(finding.id):
+        if drafted.disposition == "fixed":
+            return inline(("✎ fixed", theme.good))
+        return inline(("✎ needs a reason", theme.bad) if drafted.lacks_a_reason else ("✎ push back", theme.primary))
+    edits = activity.post_edits.get(finding.id, FindingDraft())
+    if edits.is_left_out:
+        return inline(("✎ left out", theme.muted))
+    return inline(("✎ edited to post", theme.primary)) if edits.text or edits.severity else Text()
 
 
 def _evidence(finding: Finding, theme: RenderTheme) -> Text:
@@ -283,7 +282,7 @@ def _last_exchange(remarks: list[Remark]) -> list[Remark]:
     return remarks[-2:] if remarks and remarks[-1].step.action == "answered" else remarks[-1:]
 
 
-def _thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
+def _remarks(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
     """Draw each remark under its speaker's name, beside a bar in the colour of that side."""
     rows: list[Line] = []
     for remark in remarks:

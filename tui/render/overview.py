@@ -46,13 +46,13 @@ def heading(title: str, width: int, theme: RenderTheme) -> list[Line]:
 def group_entry(number: int, group: Group, open_findings: int, width: int, theme: RenderTheme) -> list[Line]:
     title = inline((f"{number}. ", theme.muted), (group.title, _title_style(group, theme)))
     facts = files.open_tally(open_findings, theme) + _facts(group, theme)
-    return [lines.justified_line(title, facts, width), *_remark(group.why, width, theme)]
+    return [lines.justified_line(title, facts, width), *_note(group.why, width, theme)]
 
 
 def group_band(group: Group, width: int, theme: RenderTheme) -> list[Line]:
     """Draw the lines that open a group in the diff."""
     title = inline(("━━ ", theme.faint), (group.title, _title_style(group, theme)))
-    return [lines.justified_line(title, _facts(group, theme), width), *_remark(group.why, width, theme)]
+    return [lines.justified_line(title, _facts(group, theme), width), *_note(group.why, width, theme)]
 
 
 def tree_row(group: Group, is_folded: bool, viewed: bool, open_findings: int, width: int, theme: RenderTheme) -> Line:
@@ -71,7 +71,7 @@ def _facts(group: Group, theme: RenderTheme) -> Text:
     return inline((overview.group_facts(group), theme.bad if group.risk == "high" else theme.muted))
 
 
-def _remark(text: str, width: int, theme: RenderTheme) -> list[Line]:
+def _note(text: str, width: int, theme: RenderTheme) -> list[Line]:
     """Draw the reviewer's sentence below a group or a requirement, if it gave one."""
     return lines.hanging(inline((text, theme.muted)), width, _INDENT, theme.muted) if text else []
 
@@ -87,7 +87,7 @@ def requirement_entry(
         text += inline((f"  {row.where}", theme.muted))
     rows = lines.hanging(text, width, f"{row.glyph}  ", colour)
     if with_code or row.state != "met":
-        rows += _remark(row.note, width, theme)
+        rows += _note(row.note, width, theme)
     if with_code and requirement.place:
         rows += lines.indented(findings.excerpt(requirement.place, width - len(_INDENT), theme, around=3), _INDENT)
     return rows

@@ -33,11 +33,13 @@ def shown_threads(session: Session, draft: PostDraft) -> list[ShownThread]:
 def card(shown: ShownThread, is_in_place: bool, is_unfolded: bool, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a thread. One that is not under its own line or finding says where it belongs."""
     thread, inner = shown.thread, width - findings.FRAME
-    facts = [] if is_in_place else [f"{thread.place.name}{' (outdated)' if shown.is_outdated else ''}"]
+    facts = []
+    if not is_in_place:
+        facts.append(f"{thread.place.name} (outdated)" if shown.is_outdated else thread.place.name)
     if thread.is_resolved:
         facts.append("resolved")
     title = f"New in {thread.findings[0]}'s thread" if thread.findings else "Thread"
-    heading = lines.dotted([inline((title, theme.muted)), *(inline((it, theme.muted)) for it in facts)], theme.faint)
+    heading = lines.dotted([inline((text, theme.muted)) for text in (title, *facts)], theme.faint)
     if is_unfolded or not shown.remarks:
         rows = wrapped(heading, inner)
         for remark in shown.remarks:

@@ -121,7 +121,7 @@ class HomeScreen(Page):
     async def _toggle_history(self) -> None:
         row = self._list.selected
         assert row
-        self._list.go(next(index for index, it in enumerate(self._list.listed) if it.branch is row.branch))
+        self._list.go(next(index for index, other in enumerate(self._list.listed) if other.branch is row.branch))
         self.model.toggle_history(row.branch.key)
         await self.model.refresh()
 

@@ -114,7 +114,7 @@ class Diff(Rows):
             self.redraw()
 
     def handlers(self) -> Handlers:
-        can_fold = self.finding_at_cursor or self.is_on_heading or self._thread_under_the_cursor()
+        can_fold = self.finding_at_cursor or self.is_on_heading or self._thread_card_at_cursor()
         why_not = None if can_fold else "The cursor is on no finding or heading."
         no_line = None if self.place_at_cursor else "A range starts on a line that this round reviewed."
         one_column = None if self.items.options.side_by_side else "The diff is not side by side."
@@ -208,13 +208,13 @@ class Diff(Rows):
 
     @property
     def thread_at_cursor(self) -> Thread | None:
-        """Return the thread under the cursor, or else that of the finding there."""
-        if shown := self._thread_under_the_cursor():
+        """Return the thread whose card the cursor is on, or else the thread of the finding at the cursor."""
+        if shown := self._thread_card_at_cursor():
             return shown.thread
         finding, discussion = self.finding_at_cursor, self.session.discussion
         return discussion.thread_of(finding.id) if finding and discussion else None
 
-    def _thread_under_the_cursor(self) -> ShownThread | None:
+    def _thread_card_at_cursor(self) -> ShownThread | None:
         above = [shown for start, shown in self._thread_starts(self.cursor.item) if start <= self.cursor]
         return above[-1] if above else None
 
@@ -449,7 +449,7 @@ class Diff(Rows):
 
     def _fold(self) -> None:
         item = self.item_at_cursor
-        if shown := self._thread_under_the_cursor():
+        if shown := self._thread_card_at_cursor():
             start = next(start for start, other in self._thread_starts(self.cursor.item) if other is shown)
             self._threads.toggle(shown)
             self.redraw()
