@@ -15,13 +15,13 @@ from .widgets.rows import CursorMove, Position, Rows
 
 # On the overview, the footer has room for only these.
 _IN_FOOTER = (actions.NEXT_FINDING, actions.REPLY, actions.POST, actions.STOP_TURN)
+_NO_OVERVIEW = "Only a review with a spec, or with a guide to many files, has an overview."
 
 
 class OverviewBrowser:
     def __init__(self, page: SessionPage, code: CodeBrowser) -> None:
         self._page, self._code = page, code
         self.pane = Overview(page.appearance, page.model.session)
-        self.pane.show(page.model.session)
 
     @property
     def panes(self) -> list[Rows]:
@@ -48,18 +48,20 @@ class OverviewBrowser:
         entry = self.pane.selected
         if not isinstance(entry, Group | Requirement):
             return
-        if self._go_to(entry, unfold=move.chosen):
-            if move.chosen:
-                self._page.panes.show(self._code.diff)
-        elif move.chosen and isinstance(entry, Requirement) and entry.place and entry.place.line:
-            self.pane.toggle_code(entry)  # the diff does not have that line
-        elif move.chosen and isinstance(entry, Requirement):
-            self._page.tell("The reviewer pointed to no code for this requirement.")
-        elif move.chosen:
+        is_in_the_diff = self._go_to(entry, unfold=move.chosen)
+        if not move.chosen:
+            return
+        if is_in_the_diff:
+            self._page.panes.show(self._code.diff)
+        elif isinstance(entry, Group):
             self._page.tell("The diff has no file of this group. A filter may hide them.")
+        elif entry.place and entry.place.line:
+            self.pane.toggle_code(entry)
+        else:
+            self._page.tell("The reviewer pointed to no code for this requirement.")
 
     def _go_to(self, entry: Group | Requirement, unfold: bool) -> bool:
-        """Move the diff to a group's first file, or to a requirement's finding or code. Tell whether it has that."""
+        """Move the diff to a group's first file, or to a requirement's finding or code. Tell whether it moved."""
         if isinstance(entry, Group):
             return any(self._code.go_to_place(Place(file=path), unfold) for path in entry.files)
         finding = checklist.finding_for(self._page.model.session, entry)
@@ -72,10 +74,11 @@ class OverviewBrowser:
     def with_own_handlers(self, others: Handlers) -> Handlers:
         panes = self._page.panes
         if not self.pane.has_focus:
-            why_not = (
-                None if self.panes else "Only a review with a spec, or with a guide to many files, has an overview."
-            )
+            why_not = None if self.panes else _NO_OVERVIEW
             return others | {actions.OVERVIEW: Handler(partial(panes.show, self.pane), why_not)}
-        others = {action: it._replace(in_footer=it.in_footer and action in _IN_FOOTER) for action, it in others.items()}
+        others = {
+            action: handler if action in _IN_FOOTER else handler._replace(in_footer=False)
+            for action, handler in others.items()
+        }
         first = {actions.CHOOSE: self.pane.handlers()[actions.CHOOSE]}  # so that it leads the footer
         return first | others | {actions.OVERVIEW: Handler(partial(panes.show, self._code.diff), label="hide overview")}

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, Vertical
 
 from ...core.base.text import clip, count, short_series
 from ...core.model import names
-from ...core.model.session import AgentChoice, Outcome, Status
+from ...core.model.session import AgentChoice, Outcome, Session, Status
 from ...core.present import wording
 from ...core.rules import guards
 from ...core.rules.flags import raised_flags
@@ -96,12 +96,7 @@ class ReviewScreen(SessionPage):
         self.set_interval(1, self._tick)
 
     async def before_first_paint(self) -> None:
-        session = self.model.session
-        if (
-            session.status == Status.DEADLOCKED
-            and session.outcome() == Outcome.DEADLOCKED
-            and not session.is_superseded
-        ):
+        if _is_at_a_deadlock(self.model.session) and not self.model.session.is_superseded:
             await self._compare()
 
     def _tick(self) -> None:
@@ -141,9 +136,9 @@ class ReviewScreen(SessionPage):
             self.panes.show(self._code.diff)  # so that the progress folds away
         if before.session != view.session:
             self._leave_closed_finding(before)
-        just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
+        just_deadlocked = _is_at_a_deadlock(view.session) and before.session.status != Status.DEADLOCKED
         is_free = self.is_active and not self._answers.is_writing  # or the rest of a note would be taken for keys
-        if just_deadlocked and view.session.outcome() == Outcome.DEADLOCKED and is_free:
+        if just_deadlocked and is_free:
             self.action_perform(actions.COMPARE.id)
 
     def on_resize(self) -> None:
@@ -204,11 +199,22 @@ class ReviewScreen(SessionPage):
         return inline((self._turn_hint(), theme.muted))
 
     def notices(self, theme: RenderTheme) -> list[Text]:
+        unfinished = self.model.view.running or self.model.view.failed_turn
+        return [
+            *self._selection.notices(theme),
+            *self._draft_notices(theme),
+            *self._post_notices(theme),
+            *(status.reading_progress(unfinished, theme) if unfinished else []),
+            *self._questions.notices(theme),
+            *self._moves.notices(theme),
+            *self._proofs.notices(theme),
+            *self._verdict_notices(theme),
+        ]
+
+    def _verdict_notices(self, theme: RenderTheme) -> list[Text]:
         session, stale = self.model.session, self._staleness.changed_files
         flags = raised_flags(session)
-        unfinished = self.model.view.running or self.model.view.failed_turn
-        notices = status.reading_progress(unfinished, theme) if unfinished else []
-        notices += self._questions.notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
+        notices = []
         if session.is_superseded:
             notices.append(inline((wording.headline(session), theme.muted)))
         elif session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
@@ -225,9 +231,10 @@ class ReviewScreen(SessionPage):
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
             notices.append(inline((f"! {warnings[-1]}{more}", theme.warning)))
-        return self._selection.notices(theme) + self._draft_notices(theme) + self._role_notices(theme) + notices
+        return notices
 
-    def _role_notices(self, theme: RenderTheme) -> list[Text]:
+    def _post_notices(self, theme: RenderTheme) -> list[Text]:
+        """Name the next step on someone else's pull request."""
         session, key = self.model.session, self.keymap.hint
         if session.other_author is None or session.current.verdict is None or session.is_closed:
             return []
@@ -343,12 +350,13 @@ class ReviewScreen(SessionPage):
         turn, why_not = self.model.view.running, possible.why_not[NextAction.REPLY]
         if turn and turn.handed:
             return Handler(self._reply)
-        if self.model.draft.empty and self.model.session.other_author:
-            return Handler(self._reply, why_not, in_footer=self.model.session.is_posted, label="review what is new")
-        if self.model.draft.empty:
-            is_the_next_step = self.model.session.pull_request is not None or not self._code.unanswered
-            return Handler(self._reply, why_not, in_footer=is_the_next_step)
-        return Handler(self._reply, in_footer=why_not is None)
+        if not self.model.draft.empty:
+            return Handler(self._reply, in_footer=why_not is None)
+        session = self.model.session
+        if session.other_author:
+            return Handler(self._reply, why_not, in_footer=session.is_posted, label="review what is new")
+        is_the_next_step = session.pull_request is not None or not self._code.unanswered
+        return Handler(self._reply, why_not, in_footer=is_the_next_step)
 
     async def _reply(self) -> None:
         from .send import SendDialog  # its text box would delay the first paint
@@ -416,3 +424,8 @@ class ReviewScreen(SessionPage):
         seen = Seen.of(self.model.session)
         close = partial(self.start_change, "close", lambda commands: commands.close(seen))
         await self.confirm("Close this session?", text, "Close", close)
+
+
+def _is_at_a_deadlock(session: Session) -> bool:
+    """Tell whether a deadlock is neither closed, which keeps its outcome, nor settled, which keeps its status."""
+    return session.status == Status.DEADLOCKED and session.outcome() == Outcome.DEADLOCKED

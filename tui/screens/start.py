@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Input, Label
+from textual.widgets import Label
 
 from ...core.errors import Refusal
 from ...core.model.source import SourceKind
@@ -229,7 +229,7 @@ class StartScreen(Page):
         if move.chosen:
             self._focus_first_field()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
+    def on_input_changed(self) -> None:
         self._form_changed()
 
     def on_input_submitted(self) -> None:

@@ -25,6 +25,7 @@ class Overview(Listing[Entry]):
         super().__init__(appearance, "overview", "Overview")
         self._session = session
         self._with_code: Requirement | None = None
+        self.show(session)
 
     def show(self, session: Session) -> None:
         if self.listed and session == self._session:
