@@ -16,7 +16,6 @@ from ..terminal import paint
 if TYPE_CHECKING:
     from ...core.agents.protocol import Check
     from ...core.model.finding import Role
-    from ...core.views import View
 
 _CHECK_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
 _HOW_TO_CONNECT_AGENTS = """
@@ -86,10 +85,11 @@ def demo_command(_store: Store, no_tui: bool) -> int:
     """
     from ...core.usecases import scheduling
     from ...demo import workspace
+    from .. import plain_demo
 
     with workspace.temporary_session() as (store, view):
         if no_tui or not terminal.interactive():
-            return _play_demo(store, view)
+            return plain_demo.play(store, view)
         terminal.prepare_for_dashboard()
         from ...demo.dashboard import DemoApp
 
@@ -97,69 +97,6 @@ def demo_command(_store: Store, no_tui: bool) -> int:
             DemoApp(store, scheduling.start_review(store, view.id)).run_to_end()
     terminal.say("That was a scripted reviewer. For a real one: `negotiator setup`, then `negotiator review`.")
     return 0
-
-
-def _play_demo(store: Store, view: View) -> int:
-    """Play the tour in plain text: show each command that a user would type, and do what it would do."""
-    from ...core import turn_control
-    from ...core.model.job import QuestionJob
-    from ...core.model.turn import Turn
-    from ...core.present import wording
-    from ...core.rules import proof_state
-    from ...core.usecases import fixes, moves, personal, proofs, queries, questions, replies, scheduling
-    from ...demo.story import QUESTION, WHY_DEFERRED
-    from .. import progress, report
-
-    def show_command(command: str) -> None:
-        terminal.say("", paint(f"$ negotiator {command}", "cyan"))
-
-    def apply_fix(finding_id: str) -> None:
-        show_command(f"apply {finding_id}")
-        edit = fixes.preview_apply(store, view.id, finding_id)
-        fixes.apply(store, view.id, finding_id, edit)
-        terminal.say(paint(f"- {edit.before.strip()}", "red"), paint(f"+ {edit.after.strip()}", "green"))
-
-    def wait_silently(turn: Turn) -> Turn:
-        list(turn_control.follow(store, turn.id))
-        return turn_control.get(store, turn.id)
-
-    terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True))
-    terminal.say("Its one reproduction is the demo's own script, so that is really run, but with no sandbox.")
-    show_command("review --prove")
-    view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
-    if view.failed_turn:
-        terminal.say(*report.session_text(view))
-        return progress.exit_code(view)
-    session = view.session
-    first, *others = session.findings
-    terminal.say(report.headline(session), "", *report.finding_in_full(session, first), "")
-    for finding in others:
-        terminal.say(f"{report.finding_title(session, finding)}  {wording.evidence(finding)}")
-
-    apply_fix("F1")
-    proof = proof_state.latest_proof(session, first)
-    if proof and proof.state == "reproduced":
-        show_command("prove")
-        turn = wait_silently(proofs.prove(store, view.id))
-        terminal.say(*report.proof_results(queries.get(store, view.id), turn))
-    else:
-        terminal.say(paint("Its reproduction could not run here, so this fix goes unproved.", "yellow"))
-
-    show_command(f"ask F2 {QUESTION!r}")
-    turn = wait_silently(questions.ask(store, view.id, "F2", QUESTION))
-    assert isinstance(turn.job, QuestionJob)
-    terminal.say(turn.job.answer or "\n".join(report.failed_turn(turn)))
-    apply_fix("F2")
-
-    show_command(f"decide F3 --defer -m {WHY_DEFERRED!r}")
-    session = moves.decide(store, view.id, "proposer", WHY_DEFERRED, "F3", defer=True).session
-    terminal.say(*(report.finding_title(session, finding) for finding in session.waived_findings))
-
-    show_command("review")
-    replies.reply(store, view.id, personal.require_draft_to_send(store, session).as_reply(session))
-    view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
-    terminal.say(*report.session_text(view))  # no next steps, because the session is gone when the demo ends
-    return progress.exit_code(view)
 
 
 @options.subcommand(
