@@ -9,7 +9,7 @@ from ..core.usecases.estimate import Estimate, estimate
 from . import report, terminal
 
 
-def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool = False) -> None:
+def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool) -> None:
     preview, choice = plan.work, plan.request.choice
     continued = plan.continued
     cost = estimate(store, plan)

@@ -79,7 +79,9 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warning_lines(warnings)]
     blocks += _message_blocks(session, transcript)
     if session.status != Status.AWAITING_REVIEWER:
-        blocks += [_checklist(session), _guide(session) if session.round == 1 or transcript else []]
+        blocks.append(_checklist(session))
+        if session.round == 1 or transcript:
+            blocks.append(_guide(session))
     blocks += _finding_blocks(session, transcript)
     if transcript:
         blocks += [_line_question(job) for job in view.line_questions if job.answer]
@@ -191,7 +193,8 @@ def _guide(session: Session) -> list[str]:
     lines = [paint("── Read it in this order", bold=True)]
     for number, group in enumerate(session.guide.in_reading_order, 1):
         facts = paint(f"({overview.group_facts(group)})", "red" if group.risk == "high" else None)
-        lines.append(f"{number}. {paint(group.title)} {facts}{paint(f'. {group.why}' if group.why else '')}")
+        why = f". {group.why}" if group.why else ""
+        lines.append(f"{number}. {paint(group.title)} {facts}{paint(why)}")
         lines.append(paint(one_line(f"   {overview.group_files(group)}"), dim=True))
     return lines
 
@@ -289,9 +292,10 @@ def proof_results(view: View, turn: Turn) -> list[str]:
         lines += _test_run(session.test_runs[-1])
     waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
     unprovable = [finding.id for finding in session.blockers if not finding.reproduction and not finding.is_from_tests]
-    excused = [finding for finding in job.findings_run(session) if not job.must_pass(finding)]
+    optional = [finding for finding in job.findings_run(session) if not job.must_pass(finding)]
+    not_passing = [finding.id for finding in optional if not proof_state.passes(session, finding)]
     notes = {
-        "Not passing, but not blocking either": [it.id for it in excused if not proof_state.passes(session, it)],
+        "Not passing, but not blocking either": not_passing,
         "Overruled or deferred, and so not run": waived,
         "Blocking, with no reproduction to run": unprovable,
     }
@@ -386,28 +390,23 @@ def next_steps(view: View) -> list[str]:
     if view.session.awaits_its_author:  # nothing is left to do but to read what they push
         commands.reverse()
     first, *others = commands
-    lines = [f"Next: {first}", *(f"  or: {other}" for other in others)]
+    lines = [f"Next: {first}"]
     needs_a_call = view.session.status in (Status.AWAITING_REVIEWER, Status.AWAITING_PROPOSER) and not view.running
     if needs_a_call and view.budget_to_suggest:
         extend = f"negotiator extend {view.id} --token-budget {view.budget_to_suggest}"
-        lines[:1] = [f"Next: {extend}    # since the budget is spent", f"then: {first}"]
+        lines = [f"Next: {extend}    # since the budget is spent", f"then: {first}"]
+    lines += [f"  or: {other}" for other in others]
     return ["", *(paint(line, dim=True) for line in lines)]
 
 
 def _commands_for(action: NextAction, view: View, review: str | None) -> list[str]:
     """List the commands that take an action. `review` is the `negotiator review` that continues the session here."""
     actions, session = view.next_actions(), view.session
-    finding = session.unwaived_findings[0].id if session.unwaived_findings else None
     fallback = actions.fallback.name if actions.fallback else None
     fewer = shlex.quote(",".join(actions.fewer))
     parts = session.snapshot.division.max_parts_to_suggest if session.snapshot.division else None
     turn, reply, auto = (f"negotiator {command} {view.id}" for command in ("turn", "reply", "auto"))
-    send_fixes = f"{review}    # after you have fixed them" if review else f"{reply} --fixed {finding}"
-    if session.pull_request:
-        send_fixes = f"{review or reply}    # reads its new head, and the replies in its threads"
-    answers = [send_fixes, f"{reply} --pushback {finding}='why'", f"negotiator open {view.id}"]
-    if session.other_author:  # the findings are the author's to answer
-        answers = [f"negotiator open {view.id}    # to drop or reword findings, and add your own", send_fixes]
+    show_the_rest = review or f"{reply} -d revised --max-parts {parts}"
     extend = f"negotiator extend {view.id}"
     if review and session.outcome() == Outcome.DEADLOCKED:
         extend = f"{review}    # after a fix: allows one more round"
@@ -415,12 +414,10 @@ def _commands_for(action: NextAction, view: View, review: str | None) -> list[st
         NextAction.REVIEW: [review or turn],
         NextAction.REVIEW_WITH_OTHER: [f"{turn} --reviewer {fallback}"],
         NextAction.REVIEW_WITH_FEWER: [f"{turn} --reviewer {fewer}    # goes on without the rest, and is flagged"],
-        NextAction.SHOW_THE_REST: [
-            f"{review or f'{reply} -d revised --max-parts {parts}'}    # reads what was not shown"
-        ],
+        NextAction.SHOW_THE_REST: [f"{show_the_rest}    # reads what was not shown"],
         NextAction.WAIT: [f"negotiator wait {view.id}"],
         NextAction.CANCEL: [f"negotiator cancel {view.id}"],
-        NextAction.ANSWER: answers,
+        NextAction.ANSWER: _commands_to_answer(session, review),
         NextAction.REPLY: [f"{reply} -d pushback -m 'why'    # makes it a negotiation"],
         NextAction.AUTO: [auto],
         NextAction.HAND: [f"{auto} {_flags_to_retry(view.failed_turn)}"],
@@ -428,6 +425,20 @@ def _commands_for(action: NextAction, view: View, review: str | None) -> list[st
         NextAction.EXTEND: [extend],
     }
     return commands[action]
+
+
+def _commands_to_answer(session: Session, review: str | None) -> list[str]:
+    finding = session.unwaived_findings[0].id if session.unwaived_findings else None
+    reply, dashboard = f"negotiator reply {session.session_id}", f"negotiator open {session.session_id}"
+    if session.pull_request:
+        send_fixes = f"{review or reply}    # reads its new head, and the replies in its threads"
+    elif review:
+        send_fixes = f"{review}    # after you have fixed them"
+    else:
+        send_fixes = f"{reply} --fixed {finding}"
+    if session.other_author:  # the findings are the author's to answer
+        return [f"{dashboard}    # to drop or reword findings, and add your own", send_fixes]
+    return [send_fixes, f"{reply} --pushback {finding}='why'", dashboard]
 
 
 def _flags_to_retry(turn: Turn | None) -> str:

@@ -439,8 +439,10 @@ def extend_command(store: Store, id: str | None, rounds: int, token_budget: int 
     from ...core.usecases import budget, moves
     from .. import report
 
-    view, allowed = options.find_session(store, id), []
-    if token_budget is None or click.get_current_context().get_parameter_source("rounds") != ParameterSource.DEFAULT:
+    view = options.find_session(store, id)
+    rounds_were_given = click.get_current_context().get_parameter_source("rounds") != ParameterSource.DEFAULT
+    allowed = []
+    if rounds_were_given or token_budget is None:
         view = moves.extend(store, view.id, rounds)
         allowed.append(f"run to round {view.session.max_rounds}")
     if token_budget is not None:

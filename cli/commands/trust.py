@@ -129,42 +129,49 @@ def post_command(
     session = options.find_session(store, id).session
     draft = _post_draft(store, session, flags, is_saved=not dry_run)
     post = prepare_post(store, session.session_id, pr, draft)
+    already_warned = []
     if not (dry_run or post.is_empty):
         if not yes:
-            terminal.note(*_post_lines(post))
-            terminal.warn(*post.cautions)
-            if not terminal.ask_approval(post.question):
-                raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
+            _ask_to_post(post)
+            already_warned = post.cautions
         try:
             post = send_post(store, post)
         except Overtaken:
-            if not yes:
+            if not yes:  # the user approved a text that is no longer the one to send
                 raise
             post = send_post(store, prepare_post(store, session.session_id, pr, draft))
     if as_json:
         terminal.say_json(post.as_json())
         return
 
-    terminal.warn(*post.cautions)
-    if post.is_empty:
-        terminal.note(f"Round {post.round} is already posted, so there is nothing to add.")
-    elif dry_run:
+    terminal.warn(*(caution for caution in post.cautions if caution not in already_warned))
+    if dry_run and not post.is_empty:
         terminal.say(*_post_lines(post), paint(f"This would post {post.summary} on {post.pull_request.url}."))
         return
+    if post.is_empty:
+        terminal.note(f"Round {post.round} is already posted, so there is nothing to add.")
     else:
         terminal.note(f"Posted {post.summary}.")
     terminal.say(paint(post.url or post.pull_request.url))
 
 
+def _ask_to_post(post: Post) -> None:
+    terminal.note(*_post_lines(post))
+    terminal.warn(*post.cautions)
+    if not terminal.ask_approval(post.question):
+        raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
+
+
 def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved: bool) -> PostDraft:
-    """Add the options to the saved edits. The event is not saved, or a later post would send a declined one."""
+    """Add the options to the saved edits. --event is not saved, or a later post could send one that was declined."""
     from ...core.rules.publishing import Choices
     from ...core.usecases import personal
 
-    has_summary = flags["message"] is not None or flags["file"] is not None
-    summary = options.read_message(flags["message"], flags["file"]) if has_summary else None
-    if flags["file"] and not (summary or "").strip():
-        raise Refusal("bad_input", "The file of the summary is empty. Write it or, to post none, pass -m ''.")
+    summary = flags["message"]  # None keeps the saved summary, and "" removes it
+    if flags["file"]:
+        summary = options.read_message(flags["message"], flags["file"])
+        if not summary.strip():
+            raise Refusal("bad_input", "The file of the summary is empty. Write it or, to post none, pass -m ''.")
     change = partial(Choices(flags["without"], flags["included"], summary, flags["keep_summary"]).applied_to, session)
     if is_saved:
         draft = personal.change_post_draft(store, session.session_id, change)
