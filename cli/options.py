@@ -146,6 +146,9 @@ ROLE = click.Choice(["proposer", "reviewer"], case_sensitive=False)
 session_id = click.argument("id", required=False, shell_complete=_complete_session_id)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON on stdout.")
 no_tui = click.option("--no-tui", is_flag=True, help="Print plain text, and never open the dashboard.")
+ignored_no_tui = click.option(  # for the commands that never open the dashboard, and take the flag all the same
+    "--no-tui", is_flag=True, expose_value=False, help="Has no effect: this command never opens the dashboard."
+)
 reviewer = click.option(
     "--reviewer",
     type=ReviewerNames(),
@@ -156,7 +159,7 @@ agent = combined(  # read these with `agent_choice`
     reviewer,
     click.option("--model", metavar="NAME", help="The agent's model, in place of its own default."),
     click.option("--effort", metavar="LEVEL", help="Reasoning effort: low, medium, high or xhigh."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="How long each reading may take (1800)."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="How long each reading may take. Default: 1800."),
 )
 
 
@@ -164,7 +167,7 @@ agent = combined(  # read these with `agent_choice`
 
 
 def agent_choice(flags: dict[str, Any]) -> AgentChoice:
-    """Collect the flags that choose and tune agents. A bad setting is refused now, before anything is posted."""
+    """Collect the flags that choose and tune agents. A bad setting is refused now, before anything is stored."""
     from ..core import settings
     from ..core.model.session import AgentChoice
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "negotiator ask src/pay.py:42 'Who calls this?'",
 )
 @click.argument("words", nargs=-1, metavar="[ID] F1|FILE:LINE QUESTION")
-@click.option("--timeout", type=float, metavar="SECONDS", help="How long the answer may take (1800).")
+@click.option("--timeout", type=float, metavar="SECONDS", help="How long the answer may take. Default: 1800.")
 @options.as_json
 def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_json: bool) -> int:
     """Ask the reviewer about a finding, or about any line.
@@ -133,9 +133,9 @@ def _save_reproduction(store: Store, session_id: str, finding: str, yes: bool, a
 
 @options.subcommand("apply", "negotiator apply F1", "negotiator apply F1 --dry-run", "negotiator apply F1 --undo")
 @click.argument("words", nargs=-1, metavar="[ID] F1")
-@click.option("--undo", is_flag=True, help="Take an applied replacement out again.")
+@click.option("--undo", is_flag=True, help="Undo a replacement that was applied.")
 @click.option("--dry-run", is_flag=True, help="Show the edit, and make none.")
-@click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal.")
+@click.option("-y", "--yes", is_flag=True, help="Don't ask for confirmation.")
 @options.as_json
 def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Put a finding's replacement into your files.
@@ -206,7 +206,7 @@ def _edit_as_diff(edit: LineEdit) -> list[str]:
 @click.argument("named", nargs=-1, metavar="[F1]...")
 @click.option("--overrule", is_flag=True, help="The findings are wrong, or acceptable.")
 @click.option("--defer", is_flag=True, help="They are real, and are left for later.")
-@click.option("--uphold", is_flag=True, help="They stand. This takes back either of the above.")
+@click.option("--uphold", is_flag=True, help="They stand. This undoes an earlier --overrule or --defer.")
 @click.option("-m", "--message", metavar="WHY", help="Your reason. A blocking finding needs one.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the reason from a file. - is stdin.")
 @click.option("--for", "side", type=options.ROLE, hidden=True)  # scripts still use this, and --finding
@@ -288,7 +288,7 @@ def _names_findings(store: Store, word: str, prefer_session: bool) -> bool:
     "--severity",
     type=click.Choice(["blocker", "major", "minor", "nit"], case_sensitive=False),
     default="major",
-    help="A blocker, or a major (the default), blocks agreement.",
+    help="A blocker or a major finding blocks agreement. Default: major.",
 )
 @options.as_json
 def comment_command(
@@ -296,8 +296,8 @@ def comment_command(
 ) -> None:
     """Raise a finding of your own, on a line or a range.
 
-    The line is one of the file as it was last reviewed. The proposer answers the finding, and the reviewer checks the
-    fix. It can't withdraw it.
+    Line numbers refer to the file as it was last reviewed. The proposer answers the finding, and the reviewer checks
+    the fix, but can't withdraw the finding.
     """
     from ...core.rules.seen import Seen
     from ...core.usecases import moves

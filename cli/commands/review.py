@@ -32,31 +32,29 @@ _scope_options = options.combined(
     click.option("--commit", metavar="REF", help="Review one commit, against its first parent."),
     click.option("--range", metavar="A..B", help="Review B, against its merge-base with A."),
     click.option("--pr", "pull_request", metavar="N|URL", help="Review a GitHub pull request."),
-    click.option("--plan", type=options.FILE, metavar="FILE", help="A plan, in place of code. - is stdin."),
+    click.option("--plan", type=options.FILE, metavar="FILE", help="Review a plan instead of code. - is stdin."),
     click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
     click.option(
         "--spec", metavar="FILE|'#12'|ID", help="Check the work against a file, a GitHub issue or an agreed plan."
     ),
     click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
     click.option(
-        "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock (4)."
+        "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock. Default: 4."
     ),
 )
 _message_options = options.combined(
     click.option("-m", "--message", metavar="TEXT", help="Your message to the reviewer."),
     click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the message from a file. - is stdin."),
 )
-_output_options = options.combined(
-    options.no_tui,
-    click.option("--detach", is_flag=True, help="Start the turn and return at once."),
-    options.as_json,
-)
+_detach_option = click.option("--detach", is_flag=True, help="Start the turn and return at once.")
+_output_options = options.combined(options.no_tui, _detach_option, options.as_json)
+_text_output_options = options.combined(options.ignored_no_tui, _detach_option, options.as_json)
 
 # How the agents work. Like `options.agent`, these are read by `options.agent_choice`.
 _proposer_option = click.option(
     "--proposer",
     type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
-    help="The agent that answers the findings under auto (claude).",
+    help="The agent that answers the findings under auto. Default: claude.",
 )
 _budget_option = click.option(
     "--token-budget",
@@ -73,7 +71,7 @@ _round_options = options.combined(
         "--max-parts",
         type=click.IntRange(1, limits.PARTS),
         metavar="N",
-        help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
+        help=f"How many parts of a long change a round reads, at one call each. Default: {limits.DEFAULT_PARTS}.",
     ),
     _budget_option,
 )
@@ -265,7 +263,7 @@ def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
 
 
 def _announce_proof(view: View, choice: AgentChoice) -> None:
-    """Say what a later round will run in the sandbox. If that is impossible, refuse before anything is posted."""
+    """Say what a later round will run in the sandbox. If that is impossible, refuse before anything is stored."""
     from ...core.usecases import proofs
 
     if notice := proofs.round_proof_notice(view.session, choice):
@@ -305,16 +303,16 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     "-d",
     "--disposition",
     type=click.Choice(["revised", "pushback", "mixed"], case_sensitive=False),
-    help="Your stance. Left out, it follows from --fixed and --pushback.",
+    help="Your overall stance. By default it follows from --fixed and --pushback.",
 )
 @_message_options
 @options.findings_with_notes("--fixed", "F1,F3[=NOTE]", help="Findings that you fixed. Repeatable.")
 @options.findings_with_notes("--pushback", "F2,F4=REASON", help="Findings that you dispute. Repeatable.")
-@click.option("--draft", "with_draft", is_flag=True, help="Refuse if your draft is empty. It is sent either way.")
-@click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
+@click.option("--draft", "with_draft", is_flag=True, help="Refuse if your draft is empty. A draft is sent even without this.")
+@click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if it is not in the original file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
 @_round_options
-@_output_options
+@_text_output_options
 @options.agent
 def reply_command(
     store: Store, id: str | None, with_draft: bool, plan: Path | None, detach: bool, as_json: bool, **flags: Any
@@ -322,7 +320,7 @@ def reply_command(
     """Answer the reviewer, and run the next round.
 
     Your answers are added to your draft, from `apply`, `auto --only` or the dashboard, and both are sent.
-    The round reads again what the review began with: the work tree, the index, a REF or a pull request.
+    The round takes a new snapshot of the same source: the work tree, the index, a REF or a pull request.
     On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
     """
     from ...core.model.answer import Reply
@@ -369,12 +367,12 @@ def reply_command(
 )
 @options.session_id
 @_round_options
-@_output_options
+@_text_output_options
 @options.agent
 def turn_command(store: Store, id: str | None, detach: bool, as_json: bool, **flags: Any) -> int:
     """Run the reviewer's turn, or join the running one.
 
-    Exits with 0 whenever the reviewer posted, whatever its verdict.
+    Exits with 0 if the reviewer answered, whatever its verdict.
     """
     from ...core.usecases import scheduling
     from .. import progress
@@ -404,8 +402,8 @@ def auto_command(store: Store, id: str | None, only: list[str], message: str | N
     """Let an agent fix or dispute findings until the session ends.
 
     It edits files in the work tree, and never commits. It stops at agreement, deadlock or the first failure;
-    `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does, or with
-    --only, with 0 once the answers are in your draft.
+    `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does. With
+    --only, it exits with 0 once the answers are in your draft.
     """
     from ...core.rules import guards
     from ...core.usecases import scheduling
@@ -428,7 +426,9 @@ def auto_command(store: Store, id: str | None, only: list[str], message: str | N
     "extend", "negotiator extend", "negotiator extend k3f --rounds 2", "negotiator extend --token-budget 500000"
 )
 @options.session_id
-@click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1, or none with --token-budget).")
+@click.option(
+    "--rounds", type=int, default=1, metavar="N", help="How many more rounds. Default: 1, or 0 with --token-budget."
+)
 @_budget_option
 @options.as_json
 def extend_command(store: Store, id: str | None, rounds: int, token_budget: int | None, as_json: bool) -> None:

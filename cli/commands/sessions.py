@@ -18,7 +18,7 @@ from ..terminal import paint
 def open_command(store: Store, id: str | None) -> None:
     """Open a session in the dashboard.
 
-    A unique prefix of an ID is enough. Left out, it is the newest session of this work tree and branch.
+    A unique prefix of an ID is enough. The default is the newest session of this work tree and branch.
     """
     from ...core.usecases import queries
     from .. import progress
@@ -52,8 +52,10 @@ def show_command(store: Store, id: str | None, as_json: bool) -> None:
 
 @options.subcommand("list", "negotiator list", "negotiator list --deferred", "negotiator list --all --json")
 @click.option("--deferred", is_flag=True, help="List the deferred findings that no review has seen fixed.")
-@click.option("--all", "everywhere", is_flag=True, help="Those of every repository, from any folder.")
-@click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
+@click.option("--all", "everywhere", is_flag=True, help="Include every repository, not only this one.")
+@click.option(
+    "--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. Default: 50, or all with --json."
+)
 @click.option("--status-line", is_flag=True, help="One line for a prompt or tmux: what needs you, in any worktree.")
 @options.as_json
 def list_command(
@@ -168,9 +170,9 @@ def _append_topic(row: str, topic: str) -> str:
 
 @options.subcommand("wait", "negotiator review --detach && make test && negotiator wait")
 @options.session_id
-@options.no_tui
+@options.ignored_no_tui
 @options.as_json
-def wait_command(store: Store, id: str | None, no_tui: bool, as_json: bool) -> int:
+def wait_command(store: Store, id: str | None, as_json: bool) -> int:
     """Wait for the running turn, and print the result.
 
     It exits as `review` does. With no turn running, it reports at once.
@@ -235,7 +237,7 @@ def close_command(store: Store, id: str | None, as_json: bool) -> None:
 
 @options.subcommand("delete", "negotiator delete k3f")
 @options.session_id
-@click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal, when no ID is given.")
+@click.option("-y", "--yes", is_flag=True, help="Don't ask for confirmation.")
 @options.as_json
 def delete_command(store: Store, id: str | None, yes: bool, as_json: bool) -> None:
     """Remove a session and its record for good.

@@ -21,7 +21,7 @@ _CHECK_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("
 _HOW_TO_CONNECT_AGENTS = """
 To let Claude Code propose, install the plugin, or register the server alone:
   claude mcp add --scope user negotiator -- negotiator mcp
-To drive Codex as the reviewer by hand:
+To drive Codex as the reviewer yourself:
   codex mcp add negotiator -- negotiator mcp --role reviewer
   mkdir -p ~/.agents/skills/negotiation-reviewer
   negotiator setup --codex-skill > ~/.agents/skills/negotiation-reviewer/SKILL.md
@@ -105,7 +105,7 @@ def demo_command(_store: Store, no_tui: bool) -> int:
     "codex mcp add negotiator -- negotiator mcp --role reviewer",
 )
 @click.option(
-    "--role", type=options.ROLE, default="proposer", help="The one side that this server may post for (proposer)."
+    "--role", type=options.ROLE, default="proposer", help="The side that the agent takes. Default: proposer."
 )
 def mcp_command(store: Store, role: Role) -> None:
     """Serve the MCP tools on stdio, for an agent."""

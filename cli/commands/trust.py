@@ -29,7 +29,7 @@ _MAX_CHANGED_FILES_LISTED = 20
     "negotiator check --change --staged        # in a pre-commit hook",
     "negotiator check --commit HEAD --strict",
 )
-@click.option("--change", is_flag=True, help="Ask only that each file's change was accepted, by any reviews.")
+@click.option("--change", is_flag=True, help="Pass if each file's change was accepted, even by separate reviews.")
 @click.option("--staged", is_flag=True, help="Judge what is staged, not the work tree.")
 @click.option("--commit", metavar="REF", help="Judge a commit, not the work tree.")
 @click.option("--base", metavar="REF", help="The review must cover all that is new since REF.")
@@ -99,20 +99,20 @@ def export_command(store: Store, id: str | None, format: str, fit: bool) -> None
 )
 @options.session_id
 @options.finding_ids("--without", help="Leave these findings out, now and in later posts.")
-@options.finding_ids("--with", "included", help="Post these after all.")
+@options.finding_ids("--with", "included", help="Put back findings that were left out.")
 @click.option("-m", "--message", metavar="TEXT", help="Your own summary.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the summary from a file. - is stdin.")
 @click.option(
     "--keep-summary/--no-keep-summary",
     default=None,
-    help="Post the model's summary, even in an edited review, or don't.",
+    help="Post the model's summary, or leave it out. By default, an edited review leaves it out.",
 )
 @click.option(
     "--event",
     type=click.Choice(["comment", "approve", "request-changes"], case_sensitive=False),
-    help="Your verdict (comment). Only a person can approve.",
+    help="Your verdict. Only a person can approve. Default: comment.",
 )
-@click.option("--pr", metavar="N|URL", help="The pull request, if the session is not its own.")
+@click.option("--pr", metavar="N|URL", help="Where to post, if the session did not review a pull request.")
 @click.option("-y", "--yes", is_flag=True, help="Post without being asked.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be posted.")
 @options.as_json
@@ -192,7 +192,7 @@ def _post_lines(post: Post) -> list[str]:
 )
 @click.option("--all", "everywhere", is_flag=True, help="Count every repository's sessions, from any folder.")
 @click.option("--since", metavar="DATE|SPAN", help="Count from a date (YYYY-MM-DD), or the last 12h, 7d or 4w.")
-@click.option("--role", type=options.ROLE, help="Show only one side. --json lists the reviewers unless you choose.")
+@click.option("--role", type=options.ROLE, help="Show only one side. Default: both, or reviewer with --json.")
 @options.as_json
 def stats_command(store: Store, everywhere: bool, since: str | None, role: str | None, as_json: bool) -> None:
     """Show what each agent used, and what became of the findings.
