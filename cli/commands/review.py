@@ -308,7 +308,9 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
 @_message_options
 @options.findings_with_notes("--fixed", "F1,F3[=NOTE]", help="Findings that you fixed. Repeatable.")
 @options.findings_with_notes("--pushback", "F2,F4=REASON", help="Findings that you dispute. Repeatable.")
-@click.option("--draft", "with_draft", is_flag=True, help="Refuse if your draft is empty. A draft is sent even without this.")
+@click.option(
+    "--draft", "with_draft", is_flag=True, help="Refuse if your draft is empty. A draft is sent even without this."
+)
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if it is not in the original file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
 @_round_options

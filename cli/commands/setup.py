@@ -104,9 +104,7 @@ def demo_command(_store: Store, no_tui: bool) -> int:
     "claude mcp add --scope user negotiator -- negotiator mcp",
     "codex mcp add negotiator -- negotiator mcp --role reviewer",
 )
-@click.option(
-    "--role", type=options.ROLE, default="proposer", help="The side that the agent takes. Default: proposer."
-)
+@click.option("--role", type=options.ROLE, default="proposer", help="The side that the agent takes. Default: proposer.")
 def mcp_command(store: Store, role: Role) -> None:
     """Serve the MCP tools on stdio, for an agent."""
     from ...mcp_server.server import serve

@@ -103,7 +103,7 @@ class SessionModel(LiveModel[SessionState]):
     def is_an_agent_editing(self) -> bool:
         return self._run(lambda commands: commands.is_an_agent_editing(self.session))
 
-    # The drafts of the reply and the post. Each `rewrite_` method merges an edit with whatever else has changed meanwhile.
+    # The drafts of the reply and the post. Each `rewrite_` method merges an edit with any change made meanwhile.
 
     @property
     def draft_is_saved(self) -> bool:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rich.text import Text
-
 from ...core.base.text import clip, count, series
 from ...core.model.finding import in_triage_order
 from ...core.model.round import Response
