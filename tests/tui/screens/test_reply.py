@@ -175,3 +175,12 @@ async def test_every_printable_key_is_text_in_a_note(world):
     async with dashboard(id) as screen:
         await screen.press("p", *BOUND_KEYS)
         await screen.until(lambda: drafted_notes(id) == {"F1": BOUND_KEYS})
+
+
+async def test_the_send_dialog_shows_a_long_reply_whole_if_the_screen_has_room(world):
+    id = manual.objected(*(finding(f"Fault {letter}") for letter in "ABCDEFGHIJKLMNOP"))
+    async with dashboard(id) as screen:
+        await screen.press("f", "r")
+        await screen.sees("⏎ sends")
+        await screen.pilot.pause()
+        assert "Changed since round 1" in screen.text
