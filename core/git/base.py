@@ -332,7 +332,7 @@ class Branches:
     def local_default(self) -> str | None:
         """Return the local default branch. If there are remote defaults, it must track one or share its name."""
         remote_defaults = self.remote_defaults()
-        remote_names = [self._bare_name(branch) for branch in remote_defaults]
+        remote_names = [self.bare_name(branch) for branch in remote_defaults]
         for name in remote_names + self._default_names:
             branch = LOCAL + name
             matches_a_remote = name in remote_names or self._upstream(branch) in remote_defaults
@@ -344,7 +344,7 @@ class Branches:
     def tracked(self) -> list[str]:
         """List the upstreams of the work's branches, except an upstream that is just a pushed copy."""
         pairs = ((branch, self._upstream(branch)) for branch in self._own)
-        return [upstream for branch, upstream in pairs if upstream and self._bare_name(upstream) != _short_name(branch)]
+        return [upstream for branch, upstream in pairs if upstream and self.bare_name(upstream) != _short_name(branch)]
 
     def with_usual_names(self) -> list[str]:
         """List the other branches that are named like a default branch, such as `develop` beside `main`."""
@@ -356,7 +356,7 @@ class Branches:
         """List a branch and its local and remote copies. People fork from one copy and rebase onto another."""
         copies = [*self.remote_defaults(), self.local_default()]
         if branch not in copies:
-            name = self._bare_name(branch)
+            name = self.bare_name(branch)
             copies = [self._upstream(branch), f"{REMOTE}origin/{name}", LOCAL + name]
         unique = dict.fromkeys([branch, *copies])
         return [copy for copy in unique if copy and copy in self._refs and copy not in self._own]
@@ -372,7 +372,7 @@ class Branches:
             return None
         if "*" not in self._config.get(f"remote.{remote}.fetch", "*"):  # a single-branch clone sees no others
             return None
-        is_own = LOCAL + self._bare_name(branches[0]) in self._own
+        is_own = LOCAL + self.bare_name(branches[0]) in self._own
         has_other_branches = len(self._under(LOCAL)) > 1
         return None if is_own and has_other_branches else branches[0]
 
@@ -380,7 +380,7 @@ class Branches:
         upstream = self._refs.get(branch)
         return upstream if upstream in self._refs else None
 
-    def _bare_name(self, branch: str) -> str:
+    def bare_name(self, branch: str) -> str:
         """Return a branch's name without its remote. A remote's name may itself contain a slash."""
         for remote in self.remotes:
             prefix = f"{REMOTE}{remote}/"

@@ -59,8 +59,8 @@ def resolve_pull_request(repo: Repository, number_or_url: str) -> tuple[Base, Sn
             f"or add it with `git remote add upstream {state.clone_url}`.",
         )
     snapshot = _fetch_pull_request(repo, state)
-    defaults = Branches(repo, own=[]).remote_defaults()
-    is_default = any(branch.endswith(f"/{state.base_branch}") for branch in defaults)
+    branches = Branches(repo, own=[])
+    is_default = state.base_branch in map(branches.bare_name, branches.remote_defaults())
     return Base(snapshot.base_commit or "", state.base_branch, is_default=is_default), snapshot, pull
 
 

@@ -100,6 +100,15 @@ def test_the_teams_settings_come_from_the_base_though_the_clone_lags(world, gith
     assert set(scope(pull_request="7").skipped) == {"a.lock"}
 
 
+def test_a_base_whose_name_only_ends_the_default_branchs_does_not_set_the_teams_settings(world, github):
+    world.git("update-ref", "refs/remotes/origin/release/main", "main")
+    world.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/release/main")
+    github.push({".negotiator.toml": 'exclude = ["*.py"]\n'}, ref="refs/heads/main")
+    world.git("update-ref", "refs/pull/7/head", "main", cwd=github.bare)
+    github.push({"notes.md": "one\n", "sums.py": "one\n"})
+    assert set(scope(pull_request="7").files) == {"notes.md", "sums.py"}
+
+
 def test_a_base_that_moves_back_makes_an_agreement_stale_and_a_reply_shows_what_it_adds(world, github):
     world.git("push", "-qf", github.bare, "feature:main")
     github.push({"sums.py": "one\n"})
