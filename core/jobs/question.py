@@ -12,7 +12,7 @@ from ..prompts import build, guidance
 from ..rules.events import Ask
 from ..store import sessions, turns
 from ..usecases import briefing, queries
-from .answers import Caller
+from .answers import Caller, without_thinking
 from .context import TurnContext, storable
 
 _COULD_NOT_READ = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
@@ -63,7 +63,7 @@ async def _get_answer(job: QuestionJob, context: TurnContext, request: Request) 
 
 def _check_answer(text: str, could_not_read: bool) -> str:
     """Return the answer as it will be stored, or refuse it."""
-    answer = storable(text).strip()
+    answer = storable(without_thinking(text)).strip()
     if not answer:
         raise Refusal("bad_answer", "The answer is empty.")
     if could_not_read:

@@ -27,6 +27,12 @@ def test_a_question_on_a_line_shows_the_hunk_and_changes_nothing(world):
     assert view.session == before and "Who calls" not in export.export(world.store, view, "markdown")
 
 
+def test_a_models_reasoning_is_no_part_of_its_answer(world):
+    manual.agreed()
+    world.codex.script(says("<think>Perhaps nobody, or"), says("<think>Hm.</think>\nNobody does."))
+    assert world.run("ask", "calc.py:1", "Who calls this?", "--json").json["answer"] == "Nobody does."
+
+
 @pytest.mark.parametrize(
     ("about", "problem"),
     [("calc.py:3", "no line 3"), ("gone.py:1", "no text file"), (".env:1", "no text file"), ("calc.py", "FILE:LINE")],
