@@ -76,14 +76,14 @@ class FindingMarker(Model):
 
     session_id: Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
     finding: Annotated[str, StringConstraints(pattern=r"^F[1-9][0-9]{0,5}$")]
-    entries: Annotated[int, Field(ge=0)]  # how many of the finding's steps and rulings are posted by now
+    entries: Annotated[int, Field(ge=0)]  # how many of the finding's steps have been posted
     proof: str | None = None  # the state of its reproduction
     first_key: Annotated[str, StringConstraints(pattern=r"^\w{1,40}-F[0-9]{1,6}$")] | None = None
     severity: Severity | None = None
     is_closed: bool = False
     state_checksum: str = ""  # of its state, severity and waiver and, while it stands, of its code and its replies
     last_reply: int = 0  # the id of the latest comment in its thread that the reviewer was given
-    words: str = ""  # the id of the person's own wording of this news
+    words: str = ""  # the id of the text that a person wrote in place of this update
     work_digest: Annotated[str, StringConstraints(pattern=r"^\w{0,100}$")] = ""
     base_commit: str | None = None
     description: Description | None = None  # only where it is first posted
@@ -120,7 +120,7 @@ class ReviewMarker(Model):
     verdict_checksum: str = ""  # of the verdict, its base, and the findings that stand
     event: ReviewEvent = "comment"
     words: str = ""  # the id of the person's own summary
-    has_summary: bool = False  # the model's
+    has_summary: bool = False  # the review includes the model's summary
     lists_every_finding: bool = False
     findings: list[FindingMarker] = []
 
@@ -130,13 +130,12 @@ class ReviewMarker(Model):
 
     @property
     def line(self) -> str:
-        """Return the marker, with shorter bodies if it needs that to fit, and then without the least severe."""
+        """Write the marker. If it is too long, shorten the findings' bodies, and then drop the least severe ones."""
         findings = sorted(self.findings, key=lambda it: (it.is_closed, SEVERITIES.index(it.severity or "nit")))
-        length = _LONGEST_TEXT
+        fields, length = f"{self.session_id} round={self.round} rulings={self.rulings}", _LONGEST_TEXT
         while True:
             cut = [marker.with_body_cut_to(length) for marker in findings]
             is_whole = len(cut) == len(self.findings)
-            fields = f"{self.session_id} round={self.round} rulings={self.rulings}"
             line = _line(fields, self.model_copy(update={"findings": cut, "lists_every_finding": is_whole}))
             if len(line) <= LONGEST_MARKER:
                 return line

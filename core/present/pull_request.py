@@ -5,7 +5,7 @@ The sessions given here are already fit to publish. `usecases/post/` chooses whi
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import checksum, clip, count, fenced, inert, short_series
@@ -20,13 +20,14 @@ from .escaping import inline, own_words, quoted, quoted_code, rewrite_record
 from .markers import Description, FindingMarker, ReviewMarker
 from .standing import Standing
 
-_ROOM = limits.ISSUE_CHARS - 25_000  # for a comment's own text. The rest is for its marker and what was said since
+# A comment holds a marker, a finding, and what has been said about that finding.
+_MARKER_CHARS = _REMARKS_CHARS = 12_500
+_FINDING_CHARS = limits.ISSUE_CHARS - _MARKER_CHARS - _REMARKS_CHARS
 _LONGEST_SUGGESTION = 20_000
 _SHORTEST_CUT = 50
 _RULINGS = {"resolved": "is fixed", "withdrawn": "is withdrawn", "upheld": "still stands"}
 
 Remarks = list[tuple[str, Step]]  # each with its label
-_Record = TypeVar("_Record", Finding, Session)
 
 
 class InlineComment(NamedTuple):
@@ -38,7 +39,7 @@ class InlineComment(NamedTuple):
 class PullRequestReview(NamedTuple):
     commit: str
     event: ReviewEvent
-    has_summary: bool  # the model's
+    has_summary: bool  # it includes the model's summary
     body: str
     comments: list[InlineComment]
     fallback_body: str  # also has the findings of `comments`, in case GitHub rejects those
@@ -48,7 +49,7 @@ class PullRequestReview(NamedTuple):
 
 
 def headline(standing: Standing, is_the_reviewers_own: bool) -> str:
-    """Give the verdict. If a person has changed the findings or gives a verdict of their own, only count them."""
+    """Give the verdict, or only count the findings if a person has edited them or gives a verdict of their own."""
     session = standing.session
     severities = [finding.severity for finding in session.unwaived_findings]
     tally = ", ".join(f"{severities.count(severity)} {severity}" for severity in SEVERITIES if severity in severities)
@@ -97,11 +98,15 @@ def inline_text(session: Session, finding: Finding, anchor: Anchor | None, is_re
         suggestion = ""
     if suggestion:
         finding = finding.model_copy(update={"replacement": None})
-    render = partial(_finding_in_a_thread, session, anchor, is_reworded or finding.raised_by == PERSON)
-    return markdown.paragraphs([_cut_to_fit(finding, render, _ROOM - len(suggestion)), suggestion])
+
+    def render(length: int) -> str:
+        clipped = rewrite_record(finding, partial(clip, limit=length))
+        return _finding_in_a_thread(session, clipped, anchor, is_reworded or finding.raised_by == PERSON)
+
+    return markdown.paragraphs([_cut_to_fit(render, _FINDING_CHARS - len(suggestion)), suggestion])
 
 
-def _finding_in_a_thread(session: Session, anchor: Anchor | None, is_own_words: bool, finding: Finding) -> str:
+def _finding_in_a_thread(session: Session, finding: Finding, anchor: Anchor | None, is_own_words: bool) -> str:
     first_line, _, rest = finding.body.partition("\n")
     body = rest if first_line.strip() == finding.title else finding.body  # as in a person's comment
     parts = [f"**{finding.id} {finding.severity}: {inline(finding.title, is_own_words)}**"]
@@ -112,31 +117,35 @@ def _finding_in_a_thread(session: Session, anchor: Anchor | None, is_own_words: 
         facts.append(wording.raised_by(session, finding))
     parts += [inline(" · ".join(filter(None, facts))), own_words(body) if is_own_words else quoted(body)]
 
-    shown_lines = anchor.last - anchor.first + 1 if anchor else 1
-    place, quote = finding.place, finding.quote or ""
-    is_what_github_shows = shown_lines == finding.quoted_line_count
-    if is_what_github_shows and shown_lines == 1 and place and place.line:
-        is_what_github_shows = quote.strip() == place.cited_line.strip()
-    has_a_replacement = bool(quote) and finding.replacement is not None
-    if not is_what_github_shows and (has_a_replacement or finding.is_comment) and quote:
-        parts.append(quoted_code(quote))
-    parts.append(markdown.fix_and_proof(session, finding, "this code" if is_what_github_shows else "the quote"))
+    is_shown = _github_shows_the_quote(finding, anchor)
+    if finding.quote and not is_shown and (finding.replacement is not None or finding.is_comment):
+        parts.append(quoted_code(finding.quote))
+    parts.append(markdown.fix_and_proof(session, finding, "this code" if is_shown else "the quote"))
     return markdown.paragraphs(parts)
+
+
+def _github_shows_the_quote(finding: Finding, anchor: Anchor | None) -> bool:
+    """Tell whether the code that GitHub shows above the comment is exactly what the finding quotes."""
+    shown_lines = anchor.last - anchor.first + 1 if anchor else 1
+    if shown_lines != finding.quoted_line_count:
+        return False
+    if shown_lines == 1 and finding.place and finding.place.line:  # it may quote only a part of the line
+        return (finding.quote or "").strip() == finding.place.cited_line.strip()
+    return True
 
 
 def _suggestion_block(lines: list[str]) -> str:
     return fenced(inert("\n".join(lines)), "suggestion") if lines else "```suggestion\n```"
 
 
-def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) -> str:
-    """Render a record, halving the length of its strings until the result fits.
+def _cut_to_fit(render: Callable[[int], str], room: int) -> str:
+    """Halve the length to which `render` clips each text, until its result fits.
 
     Cutting the finished Markdown instead could drop the end of a fence, and expose what was inside.
     """
-    text, length = render(record), room
-    while len(text) > room and length > _SHORTEST_CUT:
+    length = room
+    while len(text := render(length)) > room and length > _SHORTEST_CUT:
         length //= 2
-        text = render(rewrite_record(record, partial(clip, limit=length)))
     return text
 
 
@@ -144,14 +153,14 @@ def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) ->
 
 
 def entries(finding: Finding) -> list[Step]:
-    """List a finding's steps and rulings in the order they were made, so that new ones come last."""
+    """List a finding's argument and the decisions on it, in order, so that new steps come last."""
     return sorted([*finding.argument, *finding.decisions], key=lambda entry: entry.round)
 
 
 def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_answers: bool) -> Remarks:
-    """Label those of these steps that are told on the pull request.
+    """Pick the steps that are posted, and give each a label.
 
-    `shows_answers` is off on someone else's, where the user's argument with their reviewer is not the author's.
+    `shows_answers` is False on someone else's pull request, where the user's responses would pass for the author's.
     """
     labelled: Remarks = []
     taken_back = [step for step in steps if isinstance(step, Decision) and not step.login][:-1]
@@ -166,24 +175,25 @@ def remarks(session: Session, finding: Finding, steps: Sequence[Step], shows_ans
         elif step.action in _RULINGS:
             if step.action == "upheld" and session.waiver(finding):  # it would read as an answer to the waiver
                 continue
-            head = session.round_at(step.round).snapshot.head if session.judges_commits else None
-            labelled.append((f"{finding.id} {_RULINGS[step.action]}{f' at {head[:7]}' if head else ''}", step))
+            head = session.round_at(step.round).snapshot.head
+            commit = f" at {head[:7]}" if head and session.judges_commits else ""
+            labelled.append((f"{finding.id} {_RULINGS[step.action]}{commit}", step))
         elif step.role == "proposer" and step.author != THREAD and shows_answers:
             labelled.append((f"The author {wording.Remark(step).deed}", step))
     return labelled
 
 
 def remarks_text(labelled: Remarks) -> str:
-    length = (limits.ISSUE_CHARS - _ROOM) // 2
-    while True:
-        texts = (markdown.labelled_text(inline(label), clip(it.note, length), it.author) for label, it in labelled)
-        text = markdown.paragraphs(texts)
-        if len(text) <= (limits.ISSUE_CHARS - _ROOM) // 2 or length <= _SHORTEST_CUT:
-            return text
-        length //= 2
+    def render(length: int) -> str:
+        return markdown.paragraphs(
+            markdown.labelled_text(inline(label), clip(step.note, length), step.author) for label, step in labelled
+        )
+
+    return _cut_to_fit(render, _REMARKS_CHARS)
 
 
 def remarks_to_reword(labelled: Remarks) -> str:
+    """Write the remarks as plain text, for a person to edit."""
     return "\n\n".join(f"{label}: {step.note}" if step.note.strip() else label for label, step in labelled)
 
 
@@ -192,7 +202,7 @@ def proof_text(session: Session, finding: Finding) -> str:
 
 
 def is_settled(session: Session, finding: Finding) -> bool:
-    """Tell whether a finding gives its thread no reason to stay open."""
+    """Tell whether a finding is closed or waived, so that its thread can be resolved."""
     return _is_closed(session, finding) or bool(session.waiver(finding))
 
 
@@ -208,13 +218,6 @@ def _still_fails(session: Session, finding: Finding) -> bool:
 
 
 def finding_marker(session: Session, finding: Finding, key: str, is_described: bool) -> FindingMarker:
-    proof = proof_state.judged_proof(session, finding)
-    state: str | None = proof.state if proof else None
-    if finding.state != "open" and _still_fails(session, finding):
-        state = "still_fails"
-    if state == "reproduced":  # a comparison that ends after the post is news for as long as the fault is there
-        state += "".join(f"_{kind}_{run.result}" for kind, run in comparisons.current(session, finding).items())
-
     # Another session replies only if these differ, and not each time that it upholds the same code.
     facts: list[object] = [finding.state, finding.severity, finding.state == "open" and session.waiver(finding)]
     replies = [id for step in finding.argument for id in step.comment_ids]
@@ -224,7 +227,7 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
         session_id=session.session_id,
         finding=finding.id,
         entries=len(entries(finding)),
-        proof=state,
+        proof=_proof_to_record(session, finding),
         first_key=key,
         severity=finding.severity,
         is_closed=_is_closed(session, finding),
@@ -236,6 +239,20 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
     )
 
 
+def _proof_to_record(session: Session, finding: Finding) -> str | None:
+    """Sum up a finding's proof for its marker. A later post reports the proof again whenever this differs."""
+    if finding.state != "open" and _still_fails(session, finding):
+        return "still_fails"
+    proof = proof_state.judged_proof(session, finding)
+    if proof is None:
+        return None
+    if proof.state != "reproduced":
+        return proof.state
+    # A comparison may end after the post, and is worth a reply for as long as the fault is there.
+    compared = (f"_{kind}_{run.result}" for kind, run in comparisons.current(session, finding).items())
+    return proof.state + "".join(compared)
+
+
 def review_marker(session: Session) -> ReviewMarker:
     """Return the marker that tells how far a session has got, without its list of findings."""
     comments = sum(finding.is_comment for finding in session.findings)
@@ -245,8 +262,8 @@ def review_marker(session: Session) -> ReviewMarker:
     )
     rulings = len(session.decisions) + comments + int(have_lapsed)
     proof = _checksum_of_results(session)
-    standing = sorted((Description.of(it).title, it.severity, session.waiver(it) or "") for it in session.open_findings)
-    verdict = checksum(session.outcome().is_accepted, session.snapshot.base_commit, standing, proof)
+    still_open = [(Description.of(it).title, it.severity, session.waiver(it) or "") for it in session.open_findings]
+    verdict = checksum(session.outcome().is_accepted, session.snapshot.base_commit, sorted(still_open), proof)
     return ReviewMarker(
         session_id=session.session_id, round=session.round, rulings=rulings, proof=proof, verdict_checksum=verdict
     )
