@@ -67,8 +67,12 @@ def duration(seconds: float) -> str:
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
+def short_number(number: int) -> str:
+    return f"{number / 1000:,.0f}k" if number >= 10_000 else f"{number:,}"
+
+
 def tokens(number: int) -> str:
-    return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
+    return f"{short_number(number)} {'token' if number == 1 else 'tokens'}"
 
 
 def fenced(text: str, language: str = "text") -> str:

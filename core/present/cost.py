@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..base.text import tokens
+from ..base.text import short_number, tokens
 from ..model.turn import Usage
 
 _CENT = 0.01
@@ -18,7 +18,7 @@ def facts(usage: Usage, budget: int | None = None) -> list[str]:
         return []
     used = tokens(usage.total)
     if budget:
-        used += f" of {tokens(budget).split()[0]}"
+        used += f" of {short_number(budget)}"
     if usage.cost_usd is not None:
         return [used, "under $0.01" if usage.cost_usd < _CENT else f"${usage.cost_usd:,.2f}"]
     if usage.reported_usd >= _CENT:  # some calls have no price

@@ -6,11 +6,12 @@ page has to fit in a comment.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum, auto
 from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..model import names
-from ..model.finding import PERSON, SEVERITIES, Finding, Role, Run, Step
+from ..model.finding import PERSON, SEVERITIES, Finding, Role, Run
 from ..model.guide import Group
 from ..model.round import Message, Reading
 from ..model.session import Outcome, Session
@@ -29,13 +30,27 @@ _ROOM_FOR_THE_FRAME = 2_000  # the table's head, the `<details>` tags, and the n
 _MOST_IDS_NAMED = 30
 
 
+class _Rank(IntEnum):
+    """The order in which sections are kept when room is short."""
+
+    OPEN_ROW = auto()
+    VERDICT = auto()  # the summaries behind it, and the requirements that are not met
+    OPEN_FINDING = auto()
+    CLOSED_ROW = auto()
+    BACKGROUND = auto()
+    CLOSED_FINDING = auto()
+    ROUNDS = auto()
+    TRANSCRIPT = auto()
+
+
 class _Section(NamedTuple):
     """A piece of the page that can be left out on its own."""
 
     kind: _Kind
     name: str
     text: str
-    rank: tuple[int, ...]  # when room is short, sections of a lower rank are kept first
+    rank: _Rank
+    rank_within: int = 0  # orders the sections of one rank
     files: int = 0  # how many files a skipped entry stands for
 
 
@@ -90,7 +105,7 @@ def _fitted(
         shortened = ["all but the first warning of each kind"]
     room -= len(head)
     left_out = set()
-    for section in sorted(sections, key=lambda section: section.rank):
+    for section in sorted(sections, key=lambda section: (section.rank, section.rank_within)):
         size = len(section.text) + len("\n\n")
         if size <= room:
             room -= size
@@ -125,32 +140,34 @@ def _head(standing: Standing, headline: str, warnings: list[str]) -> str:
 
 def _warnings_by_kind(session: Session) -> list[str]:
     """List the first warning of each kind, with how many there are."""
-    times = Counter(flag.code for flag in raised_flags(session))
-    first = {flag.code: flag for flag in reversed(raised_flags(session))}
+    flags = raised_flags(session)
+    times = Counter(flag.code for flag in flags)
+    first = {flag.code: flag for flag in reversed(flags)}
     kinds = [f"{count(times[code], 'warning')} like this: {first[code].message} ({code})" for code in times]
     return kinds + [clip(notice, _CELL_CHARS) for notice in wording.notices(session)]
 
 
 def _sections(session: Session) -> list[_Section]:
-    """List the sections in page order. Open findings rank before closed ones, and the transcript last."""
-    sections = [_Section("position", role, text, (1,)) for role, text in _positions(session)]
+    """List the sections in page order."""
+    sections = [_Section("position", role, text, _Rank.VERDICT) for role, text in _positions(session)]
     for number, requirement in enumerate(session.requirements):
-        rank = (4 if requirement.state == "met" else 1,)
+        rank = _Rank.BACKGROUND if requirement.state == "met" else _Rank.VERDICT
         sections.append(_Section("requirement", str(number), _requirement(session, requirement), rank))
     if guide.is_worth_following(session.guide):
         for number, group in enumerate(session.guide.in_reading_order, 1):
-            sections.append(_Section("group", str(number), _group(number, group), (4,)))
+            sections.append(_Section("group", str(number), _group(number, group), _Rank.BACKGROUND))
     for finding in session.findings:
         is_open, severity = finding.state == "open", SEVERITIES.index(finding.severity)
-        row, details = _row(session, finding), finding_in_full(session, finding)
-        sections.append(_Section("row", finding.id, row, (0 if is_open else 3, severity)))
-        sections.append(_Section("finding", finding.id, details, (2 if is_open else 5, severity)))
+        rank = _Rank.OPEN_ROW if is_open else _Rank.CLOSED_ROW
+        sections.append(_Section("row", finding.id, _row(session, finding), rank, severity))
+        rank = _Rank.OPEN_FINDING if is_open else _Rank.CLOSED_FINDING
+        sections.append(_Section("finding", finding.id, finding_in_full(session, finding), rank, severity))
     for entry in session.snapshot.skipped:
         bullet = _bullets([f"{entry.path}: {entry.reason}"])
-        sections.append(_Section("skipped", entry.path, bullet, (4,), entry.files))
-    sections.append(_Section("rounds", "", _bullets(wording.round_summaries(session)), (6,)))
+        sections.append(_Section("skipped", entry.path, bullet, _Rank.BACKGROUND, files=entry.files))
+    sections.append(_Section("rounds", "", _bullets(wording.round_summaries(session)), _Rank.ROUNDS))
     for number, message in enumerate(session.messages):
-        sections.append(_Section("message", str(number), _message(message), (7, -number)))
+        sections.append(_Section("message", str(number), _message(message), _Rank.TRANSCRIPT, -number))
     return sections
 
 
@@ -229,11 +246,11 @@ def _positions(session: Session) -> list[tuple[str, str]]:
 def _other_summaries(session: Session) -> list[_Section]:
     """List the summaries that the verdict leaves out, for a page that has no transcript to hold them."""
     review = session.current_review
-    digest = overview.digest(session, review) if review else None
-    if review is None or digest is None or session.outcome() == Outcome.DEADLOCKED:
+    if review is None or session.outcome() == Outcome.DEADLOCKED:  # a final position has every summary
         return []
-    texts = [_summary(review, reading) for reading in digest.others]
-    return [_Section("summary", str(number), text, (7,)) for number, text in enumerate(texts)]
+    digest = overview.digest(session, review)
+    texts = [_summary(review, reading) for reading in digest.others] if digest else []
+    return [_Section("summary", str(number), text, _Rank.TRANSCRIPT) for number, text in enumerate(texts)]
 
 
 def _summary(review: Message, reading: Reading) -> str:
@@ -278,11 +295,6 @@ def labelled_text(label: str, text: str, author: str) -> str:
     return f"{label}: {inline(text, author == PERSON)}"
 
 
-def step_text(session: Session, step: Step, lapsed: bool = False) -> str:
-    label = wording.Remark(step, lapsed).label(session)
-    return labelled_text(inline(label), step.note, step.author)
-
-
 def finding_in_full(session: Session, finding: Finding, history: str | None = None) -> str:
     """Write a finding with its place and its code, and then `history`, which by default is all that was said."""
     facts = [wording.location(finding), wording.evidence(finding), proof_wording.as_judged(session, finding)]
@@ -293,7 +305,10 @@ def finding_in_full(session: Session, finding: Finding, history: str | None = No
         parts.append(quoted_code(finding.quote))
     parts += [quoted(finding.body, finding.raised_by == PERSON), fix_and_proof(session, finding)]
     if history is None:
-        history = paragraphs(step_text(session, it.step, it.lapsed) for it in wording.remarks(session, finding))
+        history = paragraphs(
+            labelled_text(inline(remark.label(session)), remark.step.note, remark.step.author)
+            for remark in wording.remarks(session, finding)
+        )
     return paragraphs([*parts, history])
 
 

@@ -17,10 +17,10 @@ from . import wording
 
 
 class Digest(NamedTuple):
-    """A review by several reviewers, or in several parts, has a summary for each. This says which ones to show."""
+    """A review of several readings, cut down to each reviewer's verdict and the summaries that matter most."""
 
     tally: str  # each reviewer's verdict
-    shown: list[Reading]  # those whose summaries matter most
+    shown: list[Reading]  # those whose summaries are shown at once
     others: list[Reading]  # those that the reader has to ask for
 
     @property
@@ -46,7 +46,7 @@ def digest(session: Session, message: Message) -> Digest | None:
 
 
 def source_of(message: Message, reading: Reading) -> str:
-    """Say whose summary this is, as briefly as tells it from the others."""
+    """Label a reading's summary with its reviewer, its part, or both if it takes both to tell it apart."""
     has_parts = any(other.part > 1 for other in message.readings)
     if has_parts and len(wording.authors(message)) == 1:
         return f"On part {reading.part}"
@@ -69,7 +69,8 @@ def _stance(reviewer: str, readings: list[Reading], parts: int) -> str:
     if parts == 1:
         return f"{name} {'requests changes' if objecting else 'approves'}."
     if not objecting:
-        return f"{name} approves {'all' if read == parts else f'{read} of'} {parts} parts."
+        how_many = "all" if read == parts else f"{read} of"
+        return f"{name} approves {how_many} {parts} parts."
     numbers = short_series([str(part) for part in objecting], 6)
     return f"{name} requests changes in {'part' if len(objecting) == 1 else 'parts'} {numbers} of {parts}."
 

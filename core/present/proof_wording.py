@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..base.text import clip, one_line, short_series
+from ..base.text import clip, flattened, one_line, short_series
 from ..model import source
 from ..model.finding import Comparison, Finding, Result, Run
 from ..model.session import Session
@@ -55,7 +55,7 @@ def why_no_reproduction(finding: Finding) -> str | None:
     """Give the reviewer's reason for writing no script, if it gave one."""
     if finding.why_no_reproduction is None:
         return None
-    return f"No reproduction: {clip(one_line(' '.join(finding.why_no_reproduction.split())), _REASON_CHARS)}"
+    return f"No reproduction: {clip(flattened(finding.why_no_reproduction), _REASON_CHARS)}"
 
 
 def meaning(proof: Proof) -> str:
@@ -93,7 +93,7 @@ def runs_to_show(proof: Proof) -> list[Run]:
 
 
 class Clause(NamedTuple):
-    """One third of a line such as "passes on main, fails here, passes with the suggested fix"."""
+    """One clause of a line such as "passes on main, fails here, passes with the suggested fix"."""
 
     text: str
     is_a_caution: bool = False  # it casts doubt on the finding or on its fix

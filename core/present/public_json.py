@@ -226,7 +226,7 @@ def _decision(finding: Finding, decision: Decision) -> Json:
 def _turn(turn: Turn) -> Json:
     return {
         **_fields(turn, "id", "role", "round", "agent", "model", "effort", "timeout", "auto", "state", "pid"),
-        "readings": [_fields(run, "reviewer", "part", "state") for run in turn.readings],
+        "readings": [_fields(reading, "reviewer", "part", "state") for reading in turn.readings],
         "error": _fields_if_any(turn.error, *_ERROR),
         "usage": cost.as_json(turn.usage),
         **_fields(turn, "started_at", "ended_at"),

@@ -29,13 +29,14 @@ _ESCAPES = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]"})
 def log(standing: Standing, changed: list[FileChange]) -> Json:
     session = standing.session
     first_file = _plan_file(session) if session.kind == "plan" else _first_file(changed)
-    results = [_result(session, finding, first_file) for finding in session.findings]
+    results = {finding.id: _result(session, finding, first_file) for finding in session.findings}
+    alerts = [results.pop(finding.id) for finding in session.unwaived_findings]
     tests = proof_state.judged_tests(session)
     rules = [_rule(severity) for severity in SEVERITIES]
     run = {
         "tool": {"driver": {"name": "review-negotiator", "version": version("review-negotiator"), "rules": rules}},
         "invocations": [_invocation(standing)],
-        "results": [result for result in results if _stands(result)],
+        "results": alerts,
         "properties": {
             "sessionId": session.session_id,
             "status": session.status,
@@ -48,14 +49,10 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "tests": tests.result if tests else None,
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,
-            "settled": [result for result in results if not _stands(result)],
+            "settled": list(results.values()),
         },
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
-
-
-def _stands(result: Json) -> bool:
-    return result["kind"] == "fail" and "suppressions" not in result
 
 
 def _rule(severity: str) -> Json:
@@ -87,7 +84,7 @@ def _message(text: str) -> Json:
 
 
 def _result(session: Session, finding: Finding, first_file: str) -> Json:
-    place, ruling = finding.place, session.decision(finding)
+    place, decision = finding.place, session.decision(finding)
     file = _own_file(session, finding)
     line = place.line if file and place and place.side == "new" else None
     where = {
@@ -112,10 +109,9 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
         result["properties"]["proof"] = proof.state
         result["properties"]["onBase"] = comparisons.result(session, finding, "on_base")
         result["properties"]["withReplacement"] = comparisons.result(session, finding, "with_replacement")
-    if waiver := session.waiver(finding):
-        result["properties"]["waived"] = waiver
-    if ruling and ruling.role == "proposer":
-        justification = ruling.note or f"{wording.ruling(ruling)}."
+    if decision and session.waiver(finding):
+        result["properties"]["waived"] = decision.action
+        justification = decision.note or f"{wording.ruling(decision)}."
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": justification}]
     return result
 

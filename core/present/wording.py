@@ -105,12 +105,12 @@ def notices(session: Session) -> list[str]:
     return lines + [proof_wording.describe_unconfirmed(check) for check in unconfirmed]
 
 
-def suggested_spec(source: Session, option: str) -> str:
+def suggested_spec(earlier: Session, option: str) -> str:
     """Point out a session whose plan or spec the work could be checked against. `option` is what takes its id."""
-    id = source.session_id
-    if source.kind == "code" and source.spec:
-        return f"Session {id} has a spec ({source.spec.name}), and this one does not. To check it, give {option} {id}."
-    return f"The {source_wording.subject(source)} was agreed in session {id}. To check against it, give {option} {id}."
+    id = earlier.session_id
+    if earlier.kind == "code" and earlier.spec:
+        return f"Session {id} has a spec ({earlier.spec.name}), and this one does not. To check it, give {option} {id}."
+    return f"The {source_wording.subject(earlier)} was agreed in session {id}. To check against it, give {option} {id}."
 
 
 def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
@@ -188,15 +188,15 @@ def unfinished_round(session: Session) -> list[str]:
 
 def round_summaries(session: Session) -> list[str]:
     """Say for each round what it changed, in the work and in the ledger."""
-    deeds = []  # of the round, the action and the finding's id
+    steps = []  # each is a round's number, an action and a finding's id
     for finding in session.findings:
-        deeds.append((finding.round, "inherited" if finding.inherited_from else "raised", finding.id))
-        deeds += [(step.round, step.action, finding.id) for step in finding.history[1:]]
+        steps.append((finding.round, "inherited" if finding.inherited_from else "raised", finding.id))
+        steps += [(step.round, step.action, finding.id) for step in finding.history[1:]]
     lines = []
     for round in session.rounds:
         changes = [edits(round.snapshot)]
         for action in ("inherited", "resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
-            if ids := dict.fromkeys(id for number, deed, id in deeds if (number, deed) == (round.number, action)):
+            if ids := dict.fromkeys(id for number, taken, id in steps if (number, taken) == (round.number, action)):
                 changes.append(f"{action} {', '.join(ids)}")
         lines.append(f"Round {round.number}: {'; '.join(changes)}")
     return lines
@@ -263,7 +263,7 @@ def standing(session: Session, finding: Finding) -> str:
     if finding in session.disputed and session.outcome() == Outcome.DEADLOCKED:
         return "not yet answered" if finding.round == session.round else "disputed"
     last = finding.argument[-1]
-    return "open" if last.action == "raised" else _PAST_TENSE.get(last.action, last.action)
+    return "open" if last.action == "raised" else _past_tense(last)
 
 
 def ending(session: Session, finding: Finding) -> str:
@@ -277,7 +277,7 @@ def ending(session: Session, finding: Finding) -> str:
 
 
 def origin(session: Session, finding: Finding) -> list[str]:
-    """Say who raised a finding, and which others are at its place. With one reviewer there is nothing to say."""
+    """Say who raised a finding, where it was inherited from and which others are at its place, where those apply."""
     return [fact for fact in (raised_by(session, finding), inherited(finding), same_place(finding)) if fact]
 
 
@@ -308,11 +308,16 @@ def inheritance(session: Session) -> str | None:
     findings = session.inherited_findings
     if not findings:
         return None
-    origins = [finding.inherited_from for finding in findings if finding.inherited_from]
-    sources = dict.fromkeys("the pull request" if origin.is_from_a_post else origin.session_id for origin in origins)
+    origins = []
+    for origin in filter(None, (finding.inherited_from for finding in findings)):
+        if origin.is_from_a_post:
+            origins.append("the pull request")
+        elif origin.session_id == session.session_id:
+            origins.append("earlier in this session")
+        else:
+            origins.append(origin.session_id)
     ids = short_series([finding.id for finding in findings], 10)
-    names_of_sources = [source if source != session.session_id else "earlier in this session" for source in sources]
-    return f"Inherited from {short_series(names_of_sources)}, and open until ruled on: {ids}."
+    return f"Inherited from {short_series(list(dict.fromkeys(origins)))}, and open until ruled on: {ids}."
 
 
 def same_place(finding: Finding) -> str | None:
@@ -321,23 +326,21 @@ def same_place(finding: Finding) -> str | None:
 
 def rulings(session: Session, finding: Finding) -> list[tuple[str, str]]:
     """Return a description and the reason for each decision on a finding."""
-    described = []
-    for decision in finding.decisions:
-        lapsed = "" if decision is session.decision(finding) or decision.is_undo else " (no longer stands)"
-        described.append((ruling(decision) + lapsed, decision.note))
-    return described
+    stands = session.decision(finding)
+    return [(ruling(decision, lapsed=decision is not stands), decision.note) for decision in finding.decisions]
 
 
-def ruling(decision: Decision) -> str:
+def ruling(decision: Decision, lapsed: bool = False) -> str:
     name = decision.login or ("A person" if decision.author == PERSON else names.title(decision.author))
     if decision.is_undo:
         return f"{name} {_UNDID}"
-    return f"{name} {_PAST_TENSE.get(decision.action, decision.action)} it"
+    return f"{name} {_past_tense(decision)} it{_LAPSED if lapsed else ''}"
 
 
 # A finding's history as a conversation
 
 _UNDID = "undid that ruling"
+_LAPSED = " (no longer stands)"
 _PAST_TENSE: dict[StepAction, str] = {
     "fixed": "said fixed",
     "pushback": "pushed back",
@@ -347,6 +350,10 @@ _PAST_TENSE: dict[StepAction, str] = {
     "handed": "handed it to the agent",
     "saved": "saved the reproduction as a test",
 }
+
+
+def _past_tense(step: Step) -> str:
+    return _PAST_TENSE.get(step.action, step.action)
 
 
 class Remark(NamedTuple):
@@ -365,8 +372,7 @@ class Remark(NamedTuple):
     def deed(self) -> str:
         if isinstance(self.step, Decision) and self.step.is_undo:
             return _UNDID
-        deed = _PAST_TENSE.get(self.step.action, self.step.action)
-        return f"{deed} (no longer stands)" if self.lapsed else deed
+        return _past_tense(self.step) + (_LAPSED if self.lapsed else "")
 
     def label(self, session: Session) -> str:
         """Say when, who and what, for a written record. The steps of the argument keep their own names there."""
