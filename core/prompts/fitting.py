@@ -38,26 +38,26 @@ class Passage(NamedTuple):
             length //= 2  # a run of backticks has made the fence longer than expected
 
 
-Part = str | Passage
+Block = str | Passage  # a prompt is a list of these
 
 
-def fit(parts: Sequence[Part], record: Path | None, max_chars: int | None = None) -> str:
-    """Join the parts into one prompt, and shorten its passages if it is too long.
+def fit(blocks: Sequence[Block], record: Path | None, max_chars: int | None = None) -> str:
+    """Join the blocks into one prompt, and shorten its passages if it is too long.
 
-    The first part is the heading. `record` is a file with the full text, which a shortened prompt
+    The first block is the heading. `record` is a file with the full text, which a shortened prompt
     points to. Without that file, nothing is cut.
     """
-    own_words = join([part for part in parts if isinstance(part, str)])
-    max_chars = min(max_chars or limits.PROMPT_CHARS - _RETRY_CHARS, len(own_words) + limits.ARGUMENT_CHARS)
-    prompt = join(parts)
+    fixed_text = join([block for block in blocks if isinstance(block, str)])
+    max_chars = min(max_chars or limits.PROMPT_CHARS - _RETRY_CHARS, len(fixed_text) + limits.ARGUMENT_CHARS)
+    prompt = join(blocks)
     if len(prompt) <= max_chars or record is None:
         return prompt
-    heading, *rest = parts
+    heading, *rest = blocks
     notice = (
         f"This is too long to give whole, so some texts below end in … or are left out. All of it is in {record}. "
         "Read what is missing there, in pieces, before you answer: each open finding most of all."
     )
-    room = max(0, max_chars - len(own_words) - len(notice))
+    room = max(0, max_chars - len(fixed_text) - len(notice))
     while True:
         prompt = join([heading, notice, *_shorten(rest, room)])
         if len(prompt) <= max_chars or room == 0:
@@ -65,19 +65,19 @@ def fit(parts: Sequence[Part], record: Path | None, max_chars: int | None = None
         room = room * 9 // 10  # the blank lines between passages take room too
 
 
-def join(parts: Sequence[Part]) -> str:
-    return "\n\n".join(filter(None, (part if isinstance(part, str) else part.whole() for part in parts)))
+def join(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(filter(None, (block if isinstance(block, str) else block.whole() for block in blocks)))
 
 
-def _shorten(parts: list[Part], room: int) -> list[str]:
+def _shorten(blocks: list[Block], room: int) -> list[str]:
     """Give current passages the room that they need, but keep a tenth for the earlier passages."""
-    passages = {index: part for index, part in enumerate(parts) if isinstance(part, Passage)}
+    passages = {index: block for index, block in enumerate(blocks) if isinstance(block, Passage)}
     current = {index: passage for index, passage in passages.items() if passage.is_current}
     earlier = {index: passage for index, passage in passages.items() if not passage.is_current}
     needed = sum(len(passage.whole()) for passage in current.values())
     shown = _share_room(earlier, max(room - needed, room // 10))
     shown |= _share_room(current, room - sum(map(len, shown.values())))
-    return [part if isinstance(part, str) else shown.get(index, "") for index, part in enumerate(parts)]
+    return [block if isinstance(block, str) else shown.get(index, "") for index, block in enumerate(blocks)]
 
 
 def _share_room(passages: dict[int, Passage], room: int) -> dict[int, str]:

@@ -15,7 +15,7 @@ from ..model.session import Session
 from ..model.source import Span
 from ..present import proof_wording, source_wording, wording
 from ..rules import proof_state
-from .fitting import Part, Passage, fair_length
+from .fitting import Block, Passage, fair_length
 
 _NAME_CHARS = 300
 _FILE_LIST_CHARS = 50_000
@@ -155,12 +155,12 @@ def rules_section(rules: list[RuleFile]) -> str:
         return ""
     shown = rules[:_MAX_RULE_FILES]
     length = fair_length([len(rule.text) for rule in shown], limits.RULES_CHARS)
-    parts = ["## The repository's review rules", *(_rule_file(rule, length) for rule in shown)]
+    paragraphs = ["## The repository's review rules", *(_rule_file(rule, length) for rule in shown)]
     if len(rules) > len(shown):
-        parts.append(f"{len(rules) - len(shown):,} more files of rules, in other folders, did not fit.")
+        paragraphs.append(f"{len(rules) - len(shown):,} more files of rules, in other folders, did not fit.")
     if any(rule.folder for rule in shown):
-        parts.append("Where they differ, a folder's own rules come before those of the folders above it.")
-    return "\n\n".join(parts)
+        paragraphs.append("Where they differ, a folder's own rules come before those of the folders above it.")
+    return "\n\n".join(paragraphs)
 
 
 def _rule_file(rule: RuleFile, length: int) -> str:
@@ -172,7 +172,7 @@ def _rule_file(rule: RuleFile, length: int) -> str:
     return f"From {name}, as it stood before this work{scope}{cut}:\n\n{fenced(clip(rule.text, length))}"
 
 
-def ledger(session: Session, in_full: bool = False, about: Finding | None = None) -> list[Part]:
+def ledger(session: Session, in_full: bool = False, about: Finding | None = None) -> list[Block]:
     """List the findings with their histories. A closed finding is shortened, unless the prompt is `about` it."""
     entries = [
         _ledger_entry(session, finding, in_full or finding.state == "open" or finding is about)
@@ -215,16 +215,16 @@ def _speaker(session: Session, step: Step) -> str:
     return f"Reviewer {name}" if is_panel_member else name[0].upper() + name[1:]
 
 
-def proof_section(session: Session) -> list[Part]:
+def proof_section(session: Session) -> list[Block]:
     """Report the results of the tests and the reproductions. Both sides are told the same."""
-    parts: list[Part] = []
+    blocks: list[Block] = []
     if tests := proof_state.judged_tests(session):
         texts = [f"Command: {tests.command}", tests.reason, "" if tests.result == "passed" else tests.output]
-        parts.append(Passage(f"### The project's {proof_wording.tests(tests)}", list(filter(None, texts))))
+        blocks.append(Passage(f"### The project's {proof_wording.tests(tests)}", list(filter(None, texts))))
     for finding in session.findings:
         if finding.state != "withdrawn":
-            parts += _reproduction(session, finding)
-    return [_PROOF_HEADING, *parts] if parts else []
+            blocks += _reproduction(session, finding)
+    return [_PROOF_HEADING, *blocks] if blocks else []
 
 
 def _reproduction(session: Session, finding: Finding) -> list[Passage]:
