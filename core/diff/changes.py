@@ -11,7 +11,8 @@ from ..model.source import Size, Snapshot, Span
 from .patch import without_header
 
 PLAN_NAME = "plan.md"  # the file name that a plan has in its patches
-SUBMODULE_MODE = "160000"
+FILE_MODE, EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120000", "160000"  # git's
+REGULAR_FILE_MODES = (FILE_MODE, EXECUTABLE_MODE)
 ABSENT = ""  # the version of a file that does not exist
 _MAX_EDITS_PER_FOLDER = 1_000
 

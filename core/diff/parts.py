@@ -15,7 +15,7 @@ from ..base.encodings import is_source
 from ..base.text import clip, count, one_line
 from ..model.finding import Side
 from ..model.source import Division, Part, PartLimits, Piece, Skipped, Span, not_shown
-from .changes import FileChange
+from .changes import FILE_MODE, FileChange
 from .patch import FilePatch, Row, RowKind
 
 _CONTEXT_CHARS = 2_000  # an unchanged line is clipped to this length. A changed line is shown whole
@@ -161,7 +161,7 @@ def numbered_hunk(file: FileChange, patch: FilePatch, line: int, side: Side) -> 
 
 def _heading(file: FileChange) -> str:
     facts = [f"renamed from {file.old_path}" if file.status == "renamed" else file.status]
-    if file.status == "added" and file.new_mode != "100644":
+    if file.status == "added" and file.new_mode != FILE_MODE:
         facts.append(f"mode {file.new_mode}")
     elif file.status in ("modified", "renamed") and file.old_mode != file.new_mode:
         facts.append(f"mode {file.old_mode} → {file.new_mode}")

@@ -11,11 +11,11 @@ from itertools import groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from ..model.finding import Side
-from .changes import FileChange
+from .changes import REGULAR_FILE_MODES, FileChange
 from .highlights import LONGEST_REPLACEMENT, pair_similar_lines
 from .patch import FilePatch, Hunk, RowKind
 
-_TEXT_FILE_MODES = ("100644", "100755", "")  # a plan has no mode
+_TEXT_FILE_MODES = (*REGULAR_FILE_MODES, "")  # a plan has no mode
 _DEFAULT_CONTEXT = 3
 _MAX_COMPARED_LINES = 1_000  # difflib's time grows with the square of its input
 _WHITESPACE = str.maketrans("", "", " \t\r")  # as in git. A no-break space can break a program

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import limits
-from ..diff.changes import ABSENT, SUBMODULE_MODE, Edit, FileChange, Patches, crowded_folders, line_sum
+from ..diff.changes import ABSENT, FILE_MODE, SUBMODULE_MODE, Edit, FileChange, Patches, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason
@@ -22,7 +22,7 @@ from .worktree import TOO_LARGE, check_scale
 
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
-_NO_MODE, _FOLDER_MODE, _FILE_MODE = "000000", "040000", "100644"
+_NO_MODE, _FOLDER_MODE = "000000", "040000"
 _BINARY = b"\nBinary files "  # in the header of a patch
 _PLACEHOLDER = "[binary content {}]\n"  # the binary side of a patch whose other side is text
 _ENDS_IN_PLACEHOLDER = re.compile(rb"\n\+\[binary content \w+\]\n\Z")
@@ -186,7 +186,7 @@ class Comparison:
             if 0 < max(len(old_text or b""), len(new_text or b"")) <= limits.FILE_BYTES:
                 old_id = self._repo.write_blob(_text_to_show(old_text, old, entry.old_id))
                 new_id = self._repo.write_blob(_text_to_show(new_text, new, entry.new_id))
-                decoded[entry] = DiffEntry(_FILE_MODE, _FILE_MODE, old_id, new_id, "M", entry.path, entry.path)
+                decoded[entry] = DiffEntry(FILE_MODE, FILE_MODE, old_id, new_id, "M", entry.path, entry.path)
         changed = [entry for entry in decoded.values() if entry.old_id != entry.new_id]
         changed.sort(key=lambda entry: entry.path)  # the order in which git prints them
         patches = self._run_diff(changed, "--text", *self._trees_with_only(changed)) if changed else ()

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from ..base.user_files import FileEdit
+from ..diff.changes import EXECUTABLE_MODE, FILE_MODE
 from ..errors import Refusal
 from ..model.source import Exclusions
 from .diffs import Comparison, applicable_patch
@@ -50,7 +51,7 @@ def stage_edits(repo: Repository, edits: list[FileEdit], lock: int) -> None:
             old_files[name] = staged
             mode = staged.mode
         else:
-            mode = "100755" if edit.creates_a_script else "100644"
+            mode = EXECUTABLE_MODE if edit.creates_a_script else FILE_MODE
         before = _hash_as_added(repo, name, edit.before, staged)
         after = _hash_as_added(repo, name, edit.after, staged)
         if merged := _merge_blobs(repo, staged.id if staged else None, before, after):

@@ -7,10 +7,10 @@ take most of the time.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..diff.changes import ABSENT, Edit, content_line_sum
+from ..diff.changes import ABSENT, REGULAR_FILE_MODES, Edit, content_line_sum
 from .diffs import applicable_patch
 from .repository import Repository, TreeEntry, TreeListing
-from .trees import REGULAR_FILE_MODES, FetchedBlobs
+from .trees import FetchedBlobs
 
 _UNMERGED_MODE, _MERGED_MODE = REGULAR_FILE_MODES
 

@@ -11,13 +11,11 @@ from io import BytesIO
 
 from ..base import encodings, limits
 from ..base.encodings import text_lines
-from ..diff.changes import SUBMODULE_MODE, FileChange
+from ..diff.changes import LINK_MODE, REGULAR_FILE_MODES, SUBMODULE_MODE, FileChange
 from ..errors import Refusal
 from ..model.finding import Side
 from .repository import Repository, TreeEntry, display, one_per_line
 
-REGULAR_FILE_MODES = ("100644", "100755")
-_LINK_MODE = "120000"
 _MAX_LINKS = 40  # followed in one path, as in Linux
 
 LFS_HEADER = b"version https://git-lfs.github.com/spec/v1\n"  # the first line of a Git LFS pointer
@@ -109,7 +107,7 @@ class Tree:
                 if not resolved:
                     return None
                 resolved.pop()
-            elif path in self.entries and self.entries[path].mode == _LINK_MODE:
+            elif path in self.entries and self.entries[path].mode == LINK_MODE:
                 target = display(self.content(path) or b"")
                 links += 1
                 if not target or target.startswith("/") or links > _MAX_LINKS:
@@ -121,7 +119,7 @@ class Tree:
 
 
 class TreeFiles:
-    """A snapshot's files, for checking quotes. This implements the `Files` protocol of `core/quotes`.
+    """A snapshot's files, for checking quotes. This implements `SnapshotFiles`, from `core/quotes`.
 
     `tree` is the new side, `base` is the old side, and `changes` lists the files that differ. `earlier`
     is the previous round's tree. Content is read on demand and only from these trees, so no file name

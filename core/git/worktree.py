@@ -250,9 +250,8 @@ def _filter_ignored(repo: Repository, names: list[bytes], work_tree: Path, *opti
 
 def private_paths(repo: Repository, exclude: Exclusions) -> list[Path]:
     """List `.git`, ignored files and uncommitted secrets, in nested repositories too. No path is inside another."""
-    private = set(_find_private(repo, exclude))
-    outermost = sorted(path for path in private if private.isdisjoint(path.parents))
-    return outermost if len(outermost) <= _MANY_PRIVATE_PATHS else _without_compiler_output(outermost)
+    private = paths.outermost(set(_find_private(repo, exclude)))
+    return private if len(private) <= _MANY_PRIVATE_PATHS else _without_compiler_output(private)
 
 
 def _find_private(repo: Repository, exclude: Exclusions) -> Iterator[Path]:

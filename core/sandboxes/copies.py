@@ -15,7 +15,7 @@ from ..base.text import clip
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..git import checkout, exclusions, fetch, worktree
-from ..git.repository import Repository, display, nul_join, nul_split
+from ..git.repository import Repository, display, nul_split
 from ..model.finding import ReproductionFile
 from ..model.source import DenyRules
 from ..rules.run_output import FIX_THE_SCRIPT
@@ -42,10 +42,8 @@ class CopyTemplate:
         withheld = exclusions.denied_paths(denied, [*repo.entries(tree), *map(str, needs.generated)])
         template = cls(repo, tree, withheld, needs)
         absent = template._absent_files()
-        if absent:
-            names = [os.fsencode(name) for name in absent if os.path.lexists(repo.root / name)]
-            index = repo.scratch / "gathered"
-            repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_join(names), index=index)
+        names = [os.fsencode(name) for name in absent if os.path.lexists(repo.root / name)]
+        repo.update_index(names, "--add", "--remove", index=repo.scratch / "gathered")
         fetch.missing_content(repo, tree)
         if absent and (still_absent := template._absent_files()):
             raise Refusal(

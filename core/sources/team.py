@@ -11,7 +11,7 @@ from pathlib import Path
 from .. import settings
 from ..base import limits
 from ..base.files import read_file, read_stream
-from ..diff.changes import Capture
+from ..diff.changes import LINK_MODE, Capture
 from ..errors import Refusal
 from ..git import base
 from ..git.repository import Repository, display, nul_split
@@ -20,7 +20,6 @@ from ..model.session import Session
 from ..settings import Settings
 
 NAME = ".negotiator.toml"
-_LINK_MODE = "120000"
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def read_from_tree(repo: Repository, tree: str | None) -> TeamFile:
         return TeamFile()
     mode, id = entry
     content = FetchedBlobs(repo).get(id)
-    if content is None or mode == _LINK_MODE:
+    if content is None or mode == LINK_MODE:
         return TeamFile(id, error=f"{NAME} is a link, or could not be read. Make it a plain file.")
     return _parse(id, lambda: read_stream(BytesIO(content), NAME, limits.MESSAGE_CHARS))
 
