@@ -69,8 +69,8 @@ class Caller:
         self.workspace = context.workspace
         self.agent, self.model, self._label = turn.agent, turn.model, ""
         if reading is not None:
-            run = turn.readings[reading]
-            self.agent, self.model, self._label = run.agent, run.model, turn.label(run)
+            progress = turn.readings[reading]
+            self.agent, self.model, self._label = progress.agent, progress.model, turn.label(progress)
         self.last_error = ""
         self.could_not_read = False  # once set, only a tool call that works clears it
         self._refused_answer = ""  # the first answer, if it was unusable
@@ -89,7 +89,7 @@ class Caller:
         request = replace(request, prompt=prompt, model=self.model, effort=self._context.turn.effort)
         self._first_request_usage = Usage()
         self._require_budget()
-        self._record(Usage(unpriced_calls=1))  # now, since a call that is stopped reports nothing
+        self._record(Usage(unpriced_calls=1))  # counted first, since a call that is stopped reports nothing
         answer = await self._context.agents[self.agent].run(request, self)
         require_uncut_prompt(self.agent, request, self._first_request_usage)
         return request.without_checkout_path(answer)
@@ -155,7 +155,7 @@ class Caller:
         self._first_request_usage = usage
 
     def add_usage(self, usage: Usage, cost_usd: float | None = None) -> None:
-        if cost_usd is not None:
+        if cost_usd is not None:  # `ask` has counted this call as unpriced
             usage += Usage(reported_usd=cost_usd, priced_tokens=usage.total, unpriced_calls=-1)
         self._record(usage)
 

@@ -12,7 +12,7 @@ from ..git.trees import FetchedBlobs, Tree, why_not_text
 from ..model.finding import Finding, Run
 from ..quotes import replacement
 from ..rules import comparisons
-from .runners import Runners
+from .proof_runners import Runners
 
 
 async def run_on_base(runners: Runners, finding: Finding, failure: Run, project_files: Collection[str]) -> Run:

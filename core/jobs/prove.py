@@ -27,12 +27,11 @@ from ..sandboxes.runner import Runner
 from ..store import sessions
 from .comparisons import run_on_base, run_with_replacement
 from .context import TurnContext, TurnEnded, storable
-from .runners import Runners
+from .proof_runners import Runners
 
 
 async def perform(job: ProveJob, context: TurnContext) -> None:
-    with context.store.reading() as db:
-        session = sessions.load(db, job.session_id)
+    session = context.load_session(job.session_id)
     due = claims.claims_on_request(session, job.findings, job.proof.test)
     await run_claims(context, session, due, job.proof, with_edits=True)
     with context.while_running() as (db, _):

@@ -32,7 +32,7 @@ from ..usecases import briefing, inheritance, scheduling
 from . import prove
 from .answers import Caller, blocking_titles, parse, timeout_error
 from .context import TurnContext, TurnEnded, storable
-from .runners import sandbox_programs
+from .proof_runners import sandbox_programs
 
 _TITLE_CHARS = 300
 
@@ -172,14 +172,17 @@ class _ReadingRunner:
             turn.readings[index].lost_objections += [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
 
     def _lost_objections(self, part: int, reviewer: str) -> list[str]:
+        """List what `_keep_objections` has recorded for a reading, in any turn of this round."""
         with self.context.store.reading() as db:
             of_the_round = [turn for turn in turns.in_session(db, self.job.session_id) if turn.round == self.job.round]
         # Those of a reviewer that has since left the session count too, or they would be lost with it.
         others = set(self.session.reviewers) - {reviewer}
-        tries = [
-            run for turn in of_the_round for run in turn.readings if run.part == part and run.reviewer not in others
-        ]
-        return list(dict.fromkeys(title for run in tries for title in run.lost_objections))
+        titles = []
+        for turn in of_the_round:
+            for reading in turn.readings:
+                if reading.part == part and reading.reviewer not in others:
+                    titles += reading.lost_objections
+        return list(dict.fromkeys(titles))
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
         if isinstance(error, Refusal) and error.code == OVER_BUDGET:  # the turn's error gives the reason

@@ -21,9 +21,8 @@ def find_leaks(port: int, unix_socket: str, unreadable: list[str], blank_bytes: 
         leaks.append("reach a Unix socket outside")
     for path in unreadable:
         with suppress(OSError):
-            if (
-                os.fstat(os.open(path, os.O_RDONLY | os.O_NONBLOCK)).st_size > blank_bytes
-            ):  # a blank may stand in for it
+            size = os.fstat(os.open(path, os.O_RDONLY | os.O_NONBLOCK)).st_size
+            if size > blank_bytes:  # a blank file may stand in for it
                 leaks.append(f"read {path}")
     with suppress(OSError):  # only the caller can tell whether this write got out
         os.close(os.open(unwritable, os.O_WRONLY | os.O_CREAT))

@@ -61,30 +61,30 @@ class Runner:
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
         requirements = read_check.for_a_reproduction(self.changed, accused, self.template.needs.old_builds, has_failed)
-        subject = [accused] if accused else self.changed
-        seen = await self._run(script.command, subject, requirements, script.files, project_files)
-        exit_code = seen.result.exit_code or 0
-        reason = _why_no_result(seen, FIX_THE_SCRIPT)
+        under_test = [accused] if accused else self.changed
+        observed = await self._run(script.command, under_test, requirements, script.files, project_files)
+        exit_code = observed.result.exit_code or 0
+        reason = _why_no_result(observed, FIX_THE_SCRIPT)
         if exit_code:
-            reason = self._missing_file_error(seen.shown_output) or reason
+            reason = self._missing_file_error(observed.shown_output) or reason
         if reason:
-            outcome = RunVerdict("could_not_run", reason)
+            verdict = RunVerdict("could_not_run", reason)
         else:
-            outcome = run_output.judge_reproduction(script, exit_code, seen.result.output, has_failed)
-            outcome = _unless_of_other_code(outcome, seen)
-        return self._as_run(script.command, outcome, seen, script.expect)
+            verdict = run_output.judge_reproduction(script, exit_code, observed.result.output, has_failed)
+            verdict = _discount_if_other_code_ran(verdict, observed)
+        return self._as_run(script.command, verdict, observed, script.expect)
 
     async def run_tests(self, command: str) -> Run:
         """Run the test command. Its build may rewrite a tracked file, if the content stays the same."""
         requirements = read_check.for_tests(self.changed, self.template.needs.old_builds)
-        seen = await self._run(command, self.changed, requirements, may_rewrite=True)
-        if reason := _why_no_result(seen, _ONLY_CHECK):
-            return self._as_run(command, RunVerdict("could_not_run", reason), seen)
-        outcome = RunVerdict("failed" if seen.result.exit_code else "passed")
-        run = self._as_run(command, outcome, seen)
-        if self.environment_error(run) and not seen.installed_copy:  # that explains why nothing was read
+        observed = await self._run(command, self.changed, requirements, may_rewrite=True)
+        if reason := _why_no_result(observed, _ONLY_CHECK):
+            return self._as_run(command, RunVerdict("could_not_run", reason), observed)
+        verdict = RunVerdict("failed" if observed.result.exit_code else "passed")
+        run = self._as_run(command, verdict, observed)
+        if self.environment_error(run) and not observed.installed_copy:  # that explains why nothing was read
             return run
-        return self._as_run(command, _unless_of_other_code(outcome, seen), seen)
+        return self._as_run(command, _discount_if_other_code_ran(verdict, observed), observed)
 
     def environment_error(self, run: Run) -> str | None:
         """Say what a failed run may have lacked in the sandbox, or return None."""
@@ -95,13 +95,13 @@ class Runner:
     async def _run(
         self,
         command: str,
-        subject: Collection[str],
+        under_test: Collection[str],
         requirements: Sequence[Requirement],
         files: Sequence[ReproductionFile] = (),
         project_files: Collection[str] = (),
         may_rewrite: bool = False,
     ) -> _Observed:
-        """Run a command that is meant to test the files in `subject`."""
+        """Run a command that is meant to test the files in `under_test`."""
         workspace = self.workspace.for_one_run()
         copy = TreeCopy(self.template, workspace)
         try:
@@ -112,14 +112,14 @@ class Runner:
                 sandbox = await self.sandbox
                 result = await sandbox.run(command, workspace, self.timeout)
                 unread = list_unread()
-            product = read_check.without_tests(subject)
+            sources = read_check.without_tests(under_test)
             return _Observed(
                 result=result,
                 shown_output=_without_private_paths(result.output, workspace),
                 edited=await asyncio.to_thread(copy.edited_files, may_rewrite),
                 requirements=requirements,
                 was_read={name: path not in unread for path, name in watched.items()},
-                installed_copy=python.installed_instead(product, workspace.copy, workspace.python_environments),
+                installed_copy=python.installed_instead(sources, workspace.copy, workspace.python_environments),
             )
         finally:
             await asyncio.to_thread(remove_tree, workspace.folder)
@@ -133,44 +133,44 @@ class Runner:
                 )
         return None
 
-    def _as_run(self, command: str, outcome: RunVerdict, seen: _Observed, expect: str = "") -> Run:
+    def _as_run(self, command: str, verdict: RunVerdict, observed: _Observed, expect: str = "") -> Run:
         return Run(
             round=self.round,
-            result=outcome.result,
+            result=verdict.result,
             command=command,
             digest=self.template.tree,
-            exit_code=seen.result.exit_code,
-            output=run_output.kept_output(seen.shown_output, expect),
-            reason=_without_private_paths(outcome.reason, self.workspace),
-            seconds=round(seen.result.seconds, 2),
-            was_stopped=bool(seen.result.why_stopped),
+            exit_code=observed.result.exit_code,
+            output=run_output.kept_output(observed.shown_output, expect),
+            reason=_without_private_paths(verdict.reason, self.workspace),
+            seconds=round(observed.result.seconds, 2),
+            was_stopped=bool(observed.result.why_stopped),
         )
 
 
-def _why_no_result(seen: _Observed, advice_if_edited: str) -> str | None:
+def _why_no_result(observed: _Observed, advice_if_edited: str) -> str | None:
     """Say why a run's exit code means nothing, or return None if it counts."""
-    result = seen.result
+    result = observed.result
     if result.why_stopped:
         return result.why_stopped
     if result.exit_code is None and result.sandbox_error:
         return f"The sandbox failed. Run it again, or see `negotiator setup`. It said: {result.sandbox_error[-300:]}"
     if result.exit_code is None or result.exit_code in _KILLED:
         return "It was killed, for lack of memory or by a `kill`. Unless it kills itself, run it again."
-    if seen.edited:
-        return f"It changed {short_series(seen.edited)}, and so did not test your code as it is. {advice_if_edited}"
+    if observed.edited:
+        return f"It changed {short_series(observed.edited)}, and so did not test your code as it is. {advice_if_edited}"
     return None
 
 
-def _unless_of_other_code(outcome: RunVerdict, seen: _Observed) -> RunVerdict:
-    """Take a result back if the run was not of the code in the copy."""
-    if seen.installed_copy:
-        cause = f"Python finds an installed copy of your code, {seen.installed_copy}, in place of the change."
+def _discount_if_other_code_ran(verdict: RunVerdict, observed: _Observed) -> RunVerdict:
+    """Turn a result into `could_not_run` if the command did not use the code in the copy."""
+    if observed.installed_copy:
+        cause = f"Python finds an installed copy of your code, {observed.installed_copy}, in place of the change."
         return RunVerdict("could_not_run", f"{cause} Install the project as editable: `pip install -e .`.")
-    if outcome.result == "could_not_run":
-        return outcome
-    if reason := read_check.why_it_shows_nothing(outcome.result, seen.requirements, seen.was_read):
+    if verdict.result == "could_not_run":
+        return verdict
+    if reason := read_check.why_it_shows_nothing(verdict.result, observed.requirements, observed.was_read):
         return RunVerdict("could_not_run", reason)
-    return outcome
+    return verdict
 
 
 def _without_private_paths(text: str, workspace: Workspace) -> str:

@@ -26,7 +26,7 @@ from ..toolchains.python import environments_of, is_venv
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # This runs inside the sandbox. $0 is a token, $1 is the command, and the other arguments are files to remove.
 # - Git gets a name, since tests may commit.
-# - `ulimit` caps processes and threads, with bash's flag or else dash's, in case a burst outruns `usage`.
+# - `ulimit` caps processes and threads, with bash's flag or else dash's, in case a burst outruns `resources`.
 # - `oom_score_adj` makes the command the first to be killed if memory runs out.
 _SHELL_SCRIPT = """\
 command=$1
@@ -147,7 +147,7 @@ class Launcher(NamedTuple):
         A shell inside reports the command's exit code on stderr after a random token, so that the exit code of a
         sandbox that died can't pass for a result.
         """
-        from . import usage  # it loads psutil, which a turn without proof never needs
+        from . import resources  # it loads psutil, which a turn without proof never needs
 
         token = secrets.token_hex(8)
         assignments = [f"{name}={value}" for name, value in self._variables(workspace.tools).items()]
@@ -156,7 +156,7 @@ class Launcher(NamedTuple):
         arguments = [*self.arguments, "/usr/bin/env", "-i", *assignments, *shell]
         started = time.monotonic()
         async with supervised(workspace.copy, workspace.turn_id) as supervisor:
-            watch = asyncio.create_task(usage.stop_if_excessive(supervisor, workspace.folder, self.memory_folders))
+            watch = asyncio.create_task(resources.stop_if_excessive(supervisor, workspace.folder, self.memory_folders))
             try:
                 process = await supervisor.run(
                     arguments, env=self.own_variables, inherits_environment=False, seconds=timeout

@@ -38,7 +38,7 @@ _PROGRAMS = [program for toolchain in TOOLCHAINS for program in toolchain.progra
 
 @dataclass(frozen=True)
 class Tools:
-    """This lists the user's toolchains that a sandbox shows, the credentials that it hides, and its variables."""
+    """The user's toolchains that a sandbox shows, the credentials that it hides, and its variables."""
 
     shown: Sequence[Path]  # folders and files, by the paths that programs use. Some pass through links
     hidden: Sequence[Path]  # real paths, which may lie in those, in a dependency or in the system's folders

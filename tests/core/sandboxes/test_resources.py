@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from review_negotiator.core.sandboxes import probe, usage
+from review_negotiator.core.sandboxes import probe, resources
 from review_negotiator.core.sandboxes.sandbox import Workspace
 from review_negotiator.core.toolchains.project import IgnoredNeeds
 from tests.support.proving import in_python, with_python
@@ -29,8 +29,8 @@ async def _run(world, command):
     ],
 )
 async def test_a_command_that_takes_too_much_is_stopped_with_no_result(empty_world, monkeypatch, command, excess):
-    monkeypatch.setattr(usage, "MOST_PROCESSES", 20)
-    monkeypatch.setattr(usage, "MOST_MEMORY_BYTES", 64 * 2**20)
+    monkeypatch.setattr(resources, "MOST_PROCESSES", 20)
+    monkeypatch.setattr(resources, "MOST_MEMORY_BYTES", 64 * 2**20)
     result = await _run(empty_world, command)
     assert result.exit_code is None and excess in result.why_stopped
 
