@@ -25,7 +25,7 @@ from .target import Target
 
 
 def compose(target: Target, draft: PostDraft, posted: Posted | None = None) -> Post:
-    """Return the review and the replies that are due. `posted` is a later reading than the target's own."""
+    """Return the review and the replies that are due. `posted` replaces what the target read, if that is old."""
     return _Composer(target, draft, posted or target.posted).post()
 
 
@@ -36,19 +36,19 @@ class _Composer:
         self.earlier = posted.of(session)  # the earlier posts of each finding that has any, by its id
         self.round_reviews = posted.reviews_of_the_round(session, target.state.head)
         self.draft = draft.brought_to(session.round).without_words(posted.words)
-        if any(marker.event == self.draft.event for marker in self.round_reviews[-1:]):
+        if self.round_reviews and self.round_reviews[-1].event == self.draft.event:  # that verdict has been given
             self.draft = self.draft.with_changes(event="comment")
         self.edited = publishing.edited_copy(session, self.draft, self.earlier)
         self.public = rewrite_record(self.edited, target.remove_paths)  # all texts are written from this copy
         self.is_a_new_round = posted.last_round_of(session.session_id) < session.round
         # The thread that each finding has, or joins.
-        self.threads = {it.id: thread for it in self.public.findings if (thread := self._thread_for(it))}
-        self.fates: dict[str, Fate] = {}
+        self.threads = {finding.id: thread for finding in self.public.findings if (thread := self._thread_for(finding))}
 
     def post(self) -> Post:
         target, session = self.target, self.target.session
         # A finding that stays private must not make a review due.
-        counted = [it for it in session.findings if it.id in self.earlier or self.public.finding(it.id)]
+        counted_ids = {*self.earlier, *(finding.id for finding in self.public.findings)}
+        counted = [finding for finding in session.findings if finding.id in counted_ids]
         marker = pull_request.review_marker(session.model_copy(update={"findings": counted}))
         marker.event, marker.has_summary = self.draft.event, self._has_model_summary()
         url = self.posted.url_covering(marker, target.state.head)
@@ -58,7 +58,8 @@ class _Composer:
 
         review = self._review(marker) if is_due else None
         replies = [*self._replies_about_findings(), *self._own_replies()]
-        post = Post(target, self.draft, review, replies, self._all_fates(), None if is_due else url, [])
+        fates = {finding.id: self._fate(finding, review, replies) for finding in session.findings}
+        post = Post(target, self.draft, review, replies, fates, None if is_due else url, cautions=[])
         return replace(post, cautions=self._cautions(post), obstacle=obstacles.find(post, self.edited))
 
     def _has_model_summary(self) -> bool:
@@ -94,11 +95,7 @@ class _Composer:
 
     def _review(self, marker: ReviewMarker) -> PullRequestReview:
         comments = list(self._inline_comments())
-        details = {
-            it.id: text for it in self.public.findings if it.id not in self.threads and (text := self._details(it))
-        }
-        for comment in comments:
-            self.fates[comment.finding] = Fate("inline", is_sent=True)
+        details = {finding.id: self._details(finding) for finding in filter(self._is_told_in_review, self.public.findings)}
         inline_ids = {comment.finding for comment in comments}
         body = self._body(marker, {id: text for id, text in details.items() if id not in inline_ids})
         head = self.target.state.head
@@ -109,7 +106,8 @@ class _Composer:
         public, draft, target = self.public, self.draft, self.target
         standing = Standing(public, None, overtaken=target.overtaken)
         is_edited = publishing.is_edited(target.session, draft, self.earlier)
-        headline = pull_request.headline(standing, not (is_edited or draft.summary or draft.event != "comment"))
+        is_the_reviewers_own = not is_edited and not draft.summary and draft.event == "comment"
+        headline = pull_request.headline(standing, is_the_reviewers_own)
         next_step = pull_request.next_step(public) if ci.is_on_a_runner() and public.pull_request else None
         top, end = self._own_words(draft.summary), inline(next_step or "")
         speakers: list[Role] = ["reviewer", "proposer"] if target.is_users_own else ["reviewer"]
@@ -118,18 +116,26 @@ class _Composer:
             standing, room, headline, details, target.scope_notes, speakers if marker.has_summary else []
         )
 
-        listed = [self._marker(finding, is_described=finding.id not in self.earlier) for finding in public.findings]
-        listed = [it if it.finding in details else it.model_copy(update={"words": ""}) for it in listed]
-        cut = {id for id, in_full in details.items() if in_full not in text}
-        listed = [it.with_body_cut_to(1) if it.finding in cut else it for it in listed]  # the preview lacks those too
+        listed = [self._marker_in_the_body(finding, details.get(finding.id), text) for finding in public.findings]
         marker = marker.model_copy(update={"findings": listed, "words": draft.summary.id if draft.summary else ""})
         return markdown.paragraphs([marker.line, top, text, end])
+
+    def _marker_in_the_body(self, finding: Finding, details: str | None, body: str) -> FindingMarker:
+        """Return a finding's entry in the review's marker. `details` is its text, if that was meant for the body."""
+        marker = self._marker(finding, is_described=finding.id not in self.earlier)
+        if details is None:  # the body does not have the person's wording of its news
+            return marker.model_copy(update={"words": ""})
+        if details not in body:  # there was no room, so the preview lacks it, and the marker must not post it unseen
+            return marker.with_body_cut_to(1)
+        return marker
 
     def _inline_comments(self) -> Iterator[InlineComment]:
         """Start a thread for each open finding that has none, the most severe first."""
         anchors = self.target.anchors
-        findings = [it for it in self.public.unwaived_findings if it.id in anchors and it.id not in self.threads]
-        findings = [it for it in findings if self.is_a_new_round or it.id not in self.earlier]
+        ids = anchors.keys() - self.threads.keys()
+        if not self.is_a_new_round:
+            ids -= self.earlier.keys()
+        findings = [finding for finding in self.public.unwaived_findings if finding.id in ids]
         findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
         for finding in findings[: limits.INLINE_COMMENTS]:
             yield InlineComment(finding.id, anchors[finding.id], self._first_comment(finding, anchors[finding.id]))
@@ -138,14 +144,15 @@ class _Composer:
         text = pull_request.inline_text(self.public, finding, anchor, bool(self.draft.of(finding.id).text))
         return markdown.paragraphs([self._marker(finding, is_described=True).line, text, self._history(finding)])
 
+    def _is_told_in_review(self, finding: Finding) -> bool:
+        """Tell whether a review has a finding in full. One that was posted before, and has ended, needs news."""
+        if finding.id in self.threads:
+            return False
+        has_ended_since_its_post = finding.id in self.earlier and pull_request.is_settled(self.public, finding)
+        return not has_ended_since_its_post or bool(self._history(finding))
+
     def _details(self, finding: Finding) -> str:
-        """Write a finding that has no thread for the body, unless it was posted before and has ended with no news."""
-        history = self._history(finding)
-        if finding.id in self.earlier and pull_request.is_settled(self.public, finding) and not history:
-            return ""
-        update = pull_request.remarks_to_reword(self._news(finding)) if finding.id in self.earlier else None
-        self.fates[finding.id] = Fate("in the body", is_sent=True, update=update)
-        return markdown.finding_in_full(self.public, finding, history)
+        return markdown.finding_in_full(self.public, finding, self._history(finding))
 
     # What has happened to a finding
 
@@ -190,12 +197,9 @@ class _Composer:
             if thread is None:
                 continue
             if finding.id not in self.earlier:
-                self.fates[finding.id] = Fate("joins a thread", is_sent=True)
                 body = self._first_comment(finding, None)
                 yield ThreadReply(thread, finding.id, body, settles=False, is_a_new_finding=True)
             elif body := self._update(finding):
-                update = pull_request.remarks_to_reword(self._news(finding))
-                self.fates[finding.id] = Fate("a reply", is_sent=True, update=update)
                 yield ThreadReply(thread, finding.id, body, self._is_settled(thread))
 
     def _update(self, finding: Finding) -> str:
@@ -208,7 +212,7 @@ class _Composer:
         return markdown.paragraphs([marker.line, history, proof])
 
     def _is_settled(self, thread: ReviewThread) -> bool:
-        """Tell whether every finding in a thread is. One that this post does not speak for stands as it was posted."""
+        """Tell whether all of a thread's findings are closed or waived. Other sessions' count as they were posted."""
         sharing = [finding for finding in self.public.findings if self.threads.get(finding.id) is thread]
         keys = {self.earlier[finding.id].key for finding in sharing if finding.id in self.earlier}
         others = [other for other in self.posted.findings_in(thread) if other.key not in keys]
@@ -226,16 +230,25 @@ class _Composer:
 
     # What the person is told
 
-    def _all_fates(self) -> dict[str, Fate]:
-        session, fates = self.target.session, {}
-        for finding in session.findings:
-            if reason := publishing.why_private(session, finding, self.earlier):
-                fates[finding.id] = Fate(f"{reason}, so private", is_hidden=True)
-            elif self.draft.of(finding.id).is_left_out:
-                fates[finding.id] = Fate("left out", is_hidden=True)
-            else:
-                fates[finding.id] = self.fates.get(finding.id, Fate("already posted"))
-        return fates
+    def _fate(self, recorded: Finding, review: PullRequestReview | None, replies: list[ThreadReply]) -> Fate:
+        """Say where this review and these replies put one of the session's findings, or why they leave it out."""
+        if reason := publishing.why_private(self.target.session, recorded, self.earlier):
+            return Fate(f"{reason}, so private", is_hidden=True)
+        finding = self.public.finding(recorded.id)
+        if finding is None:
+            return Fate("left out", is_hidden=True)
+        if review and any(comment.finding == finding.id for comment in review.comments):
+            return Fate("inline", is_sent=True)
+
+        was_posted = finding.id in self.earlier
+        if review and self._is_told_in_review(finding):
+            where = "in the body"
+        elif any(reply.finding == finding.id for reply in replies):
+            where = "a reply" if was_posted else "joins a thread"
+        else:
+            return Fate("already posted")
+        update = pull_request.remarks_to_reword(self._news(finding)) if was_posted else None
+        return Fate(where, is_sent=True, update=update)
 
     def _cautions(self, post: Post) -> list[str]:
         target, cautions = self.target, []

@@ -55,8 +55,7 @@ def _require_room(post: Post) -> None:
     for id, edits in post.draft.findings.items():
         if not edits.is_left_out:
             limits.check_text(f"Your wording of {id}", edits.text, limits.POSTED_CHARS)
-    bodies = [reply.body for reply in post.replies] + ([post.review.body] if post.review else [])
-    if any(len(body) > limits.ISSUE_CHARS for body in bodies):
+    if any(len(body) > limits.ISSUE_CHARS for body in post.bodies):
         problem = f"Once it is escaped, your text is longer than {post.target.forge.name} takes."
         raise Refusal("too_large", f"{problem} Shorten it.")
 

@@ -62,6 +62,12 @@ class Post:
         return self.review is None and not self.replies
 
     @property
+    def bodies(self) -> list[str]:
+        """List the bodies of the replies and of the review, with their markers. Inline comments are not among them."""
+        bodies = [reply.body for reply in self.replies]
+        return [*bodies, self.review.body] if self.review else bodies
+
+    @property
     def summary(self) -> str:
         parts = []
         if self.review:

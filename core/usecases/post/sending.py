@@ -77,8 +77,7 @@ def _how_to_finish(target: Target) -> str:
 
 def _without_what_was_sent(sent: Post, draft: PostDraft) -> PostDraft:
     """Clear the person's verdict, and those of their words that are now on the pull request."""
-    bodies = [reply.body for reply in sent.replies] + ([sent.review.body] if sent.review else [])
-    ids = sent.target.posted.words | {id for body in bodies for id in words_in(body)}
+    ids = sent.target.posted.words | {id for body in sent.bodies for id in words_in(body)}
     return draft.without_words(ids).with_changes(event="comment", keeps_summary=None)
 
 
@@ -156,8 +155,10 @@ def _send_replies(post: Post, replies: list[ThreadReply]) -> Post:
     for reply in replies:
         # The reply goes last, because its marker says that we are done with the thread. If a
         # person resolves or reopens the thread after that, posting again leaves it so.
-        if reply.settles is not None and not _try_to_set_resolved(post, reply.thread, reply.settles) and reply.settles:
-            left_open.append(str(reply.finding))
+        if reply.settles is not None:
+            has_worked = _try_to_set_resolved(post, reply.thread, reply.settles)
+            if reply.settles and not has_worked:
+                left_open.append(str(reply.finding))
         post.target.forge.reply(post.pull_request, reply.thread, reply.body)
     if left_open:
         names = ", ".join(left_open)
