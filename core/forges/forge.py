@@ -9,6 +9,8 @@ from ..model.source import PullRequest
 from ..present.markers import FindingMarker
 from ..present.pull_request import PullRequestReview
 
+DELETED_ACCOUNT = "ghost"  # the name that is shown for one
+
 
 class ForgeError(Refusal):
     """A request to a forge failed.
@@ -65,6 +67,10 @@ class Comment(NamedTuple):
     is_by_an_app: bool = False
     at: datetime | None = None
     edited_at: datetime | None = None
+
+    @property
+    def author_name(self) -> str:
+        return self.author or DELETED_ACCOUNT
 
     @property
     def marker(self) -> FindingMarker | None:

@@ -30,8 +30,16 @@ class PostedFinding:
     thread: ReviewThread | None = None
 
     @property
+    def review_markers(self) -> list[FindingMarker]:
+        return [marker for _, marker in self.in_reviews]
+
+    @property
+    def thread_markers(self) -> list[FindingMarker]:
+        return [marker for _, marker in self.in_thread]
+
+    @property
     def markers(self) -> list[FindingMarker]:
-        return [marker for _, marker in self.in_reviews] + [marker for _, marker in self.in_thread]
+        return self.review_markers + self.thread_markers
 
     @property
     def key(self) -> str:
@@ -40,7 +48,7 @@ class PostedFinding:
     @property
     def description(self) -> Description | None:
         # A thread's is preferred, since a review's may have been cut to fit.
-        markers = [marker for _, marker in self.in_thread] + self.markers
+        markers = self.thread_markers + self.review_markers
         return next((marker.description for marker in markers if marker.description), None)
 
     @property
@@ -54,13 +62,14 @@ class PostedFinding:
         """Tell whether it stands. It is closed only if both a review and its thread say so."""
         if not self.in_reviews:
             return True
-        latest = [marker for _, marker in self.in_reviews[-1:]] + [marker for _, marker in self.in_thread[-1:]]
+        latest = self.review_markers[-1:] + self.thread_markers[-1:]
         return not all(marker.is_closed for marker in latest)
 
     def last_told(self, session_id: str) -> FindingMarker:
-        """Return what was last said about it where its news goes: by this session or, if it said nothing, by any."""
-        markers = [marker for _, marker in self.in_thread] or self.markers
-        return ([marker for marker in markers if marker.session_id == session_id] or markers)[-1]
+        """Return the latest marker in its thread or, without one, in a review. One by this session is preferred."""
+        markers = self.thread_markers or self.review_markers
+        own = [marker for marker in markers if marker.session_id == session_id]
+        return (own or markers)[-1]
 
     def stands_for(self, session: Session, finding: Finding) -> bool:
         """Tell whether this is a finding of another session with the very same words, as when two jobs ran at once."""
@@ -75,11 +84,10 @@ class PostedFinding:
 
     def last_word_on(self, snapshot: Snapshot) -> FindingMarker | None:
         """Return how the latest review of this very content and base listed it."""
-        markers = [marker for _, marker in self.in_reviews]
-        same = [
-            it for it in markers if (it.work_digest, it.base_commit) == (snapshot.work_digest, snapshot.base_commit)
-        ]
-        return same[-1] if same else None
+        for marker in reversed(self.review_markers):
+            if (marker.work_digest, marker.base_commit) == (snapshot.work_digest, snapshot.base_commit):
+                return marker
+        return None
 
 
 class Posted:
@@ -159,7 +167,7 @@ class Posted:
         return found
 
     def thread_on_the_lines_of(self, session: Session, finding: Finding) -> ReviewThread | None:
-        """Return a thread of ours on a finding's lines. No rule can tell new words for its fault from another fault."""
+        """Return a thread of ours on a finding's lines. It may be about the same fault in other words, or another."""
         place = finding.place
         if place is None or place.line is None or finding.is_comment or not finding.quote_was_found:
             return None
@@ -193,18 +201,15 @@ class Posted:
     def url_covering(self, marker: ReviewMarker, commit: str | None) -> str | None:
         """Return the URL of a review that reports this verdict or a later one. `commit` is the one that it is about."""
         own = self.reviews_by(marker.session_id)
-        same_progress = [(posted, review) for posted, review in own if posted.progress == marker.progress]
-        # Only the latest of these counts, because a proof result can change and then change back.
-        for posted, review in same_progress[-1:]:
+        if self.reviews and not own:  # another session may have posted this verdict, as when a job in CI is run again
+            posted, review = self.reviews[-1]
+            is_the_same = (review.commit, posted.verdict_checksum) == (commit, marker.verdict_checksum)
+            return review.url if is_the_same else None
+        if same_progress := [(posted, review) for posted, review in own if posted.progress == marker.progress]:
+            posted, review = same_progress[-1]  # only the latest counts, since a proof result can change back
             if posted.proof == marker.proof:
                 return review.url
-        for posted, review in own:
-            if posted.progress > marker.progress:
-                return review.url
-        for posted, review in self.reviews[-1:]:  # as when a job in CI is run again
-            if not own and (review.commit, posted.verdict_checksum) == (commit, marker.verdict_checksum):
-                return review.url
-        return None
+        return next((review.url for posted, review in own if posted.progress > marker.progress), None)
 
 
 def _overlap(quote: str, other: str) -> bool:

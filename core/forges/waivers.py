@@ -19,10 +19,10 @@ from ..rules.events import PostedWaiver
 from .forge import Comment, Forge, ReviewThread
 from .posted import Posted, PostedFinding
 
-_MOST_EXPLAINED = 5
+_MAX_IGNORED_COMMANDS_LISTED = 5
 
 
-class _Given(NamedTuple):
+class _PostedCommand(NamedTuple):
     """A command, with the latest marker of each finding that its author could see."""
 
     comment: Comment
@@ -32,6 +32,8 @@ class _Given(NamedTuple):
 
 
 class WaiverReader:
+    """Finds the commands on a pull request, and decides which of them waive a session's findings."""
+
     def __init__(self, forge: Forge, pull: PullRequest, posted: Posted) -> None:
         self._forge, self._pull, self._posted = forge, pull, posted
         self._may_write: dict[str, bool] = {}
@@ -44,7 +46,7 @@ class WaiverReader:
         refused: list[tuple[str | None, str]] = []  # with the finding's id, if that is clear
         for given in self._commands if by_key else ():
             comment, command = given.comment, given.command
-            start = f"Ignored a command by {one_line(comment.author or 'ghost')}"
+            start = f"Ignored a command by {one_line(comment.author_name)}"
             if reason := _why_unclear(given):
                 refused.append((None, f"{start}: {reason}."))
                 continue
@@ -52,16 +54,17 @@ class WaiverReader:
                 finding = by_key.get(marker.key)
                 if finding is None or (command.ids and marker.finding not in command.ids):
                     continue
-                if any(it.is_closed for it in (marker, *self._posted_since(given, marker))):
+                if any(each.is_closed for each in (marker, *self._posted_since(given, marker))):
                     continue  # the fault has come back, which is not what they waived
                 if reason := self._why_it_does_not_count(session, given, finding, marker):
                     refused.append((finding.id, f"{start} on {finding.id}: {reason}."))
                 else:
-                    login = comment.author or ""
-                    waivers.append(PostedWaiver(finding.id, command.waiver, command.reason, login, comment.id))
+                    waivers.append(
+                        PostedWaiver(finding.id, command.waiver, command.reason, comment.author_name, comment.id)
+                    )
         standing = {finding.id for finding in session.unwaived_findings} - {waiver.finding for waiver in waivers}
         ignored = [sentence for id, sentence in refused if id in standing or (id is None and standing)]
-        return waivers, list(dict.fromkeys(ignored))[-_MOST_EXPLAINED:]
+        return waivers, list(dict.fromkeys(ignored))[-_MAX_IGNORED_COMMANDS_LISTED:]
 
     def may_waive(self, comment: Comment) -> bool:
         """Tell whether a comment is by a person with write permission."""
@@ -72,25 +75,25 @@ class WaiverReader:
         return self._may_write[comment.author]
 
     @cached_property
-    def _commands(self) -> list[_Given]:
+    def _commands(self) -> list[_PostedCommand]:
         return [*self._commands_in_threads(), *self._commands_in_the_conversation()]
 
-    def _commands_in_threads(self) -> Iterator[_Given]:
+    def _commands_in_threads(self) -> Iterator[_PostedCommand]:
         for thread in self._posted.threads:
             for position, comment in enumerate(thread.comments):
                 if (command := parse_command(comment.body)) and (findings := self._posted.findings_in(thread)):
-                    above = [[marker for at, marker in finding.in_thread if at < position] for finding in findings]
-                    yield _Given(comment, command, thread, [markers[-1] for markers in above if markers])
+                    above = [[marker for index, marker in posted.in_thread if index < position] for posted in findings]
+                    yield _PostedCommand(comment, command, thread, [markers[-1] for markers in above if markers])
 
-    def _commands_in_the_conversation(self) -> Iterator[_Given]:
+    def _commands_in_the_conversation(self) -> Iterator[_PostedCommand]:
         findings = self._posted.findings.values()
         for comment in self._forge.conversation(self._pull):
             if (command := parse_command(comment.body)) and comment.at:
-                before = [[marker for at, marker in it.in_reviews if at and at < comment.at] for it in findings]
-                yield _Given(comment, command, None, [markers[-1] for markers in before if markers])
+                before = [[marker for at, marker in posted.in_reviews if at and at < comment.at] for posted in findings]
+                yield _PostedCommand(comment, command, None, [markers[-1] for markers in before if markers])
 
     def _why_it_does_not_count(
-        self, session: Session, given: _Given, finding: Finding, marker: FindingMarker
+        self, session: Session, given: _PostedCommand, finding: Finding, marker: FindingMarker
     ) -> str | None:
         comment = given.comment
         if comment.is_own:  # an agent can use that login too, and in CI so can every workflow
@@ -107,20 +110,20 @@ class WaiverReader:
             return "the tests have failed on other code since. Write it again"
         return None
 
-    def _posted_since(self, given: _Given, marker: FindingMarker) -> list[FindingMarker]:
+    def _posted_since(self, given: _PostedCommand, marker: FindingMarker) -> list[FindingMarker]:
         finding, written_at = self._posted.findings[marker.key], given.comment.at
         later = [listed for at, listed in finding.in_reviews if at and written_at and at >= written_at]
         if given.thread:
             position = given.thread.comments.index(given.comment)
-            later += [posted for at, posted in finding.in_thread if at > position]
+            later += [posted for index, posted in finding.in_thread if index > position]
         return later
 
-    def _is_as_it_was_read(self, given: _Given, finding: PostedFinding) -> bool:
+    def _is_as_it_was_read(self, given: _PostedCommand, finding: PostedFinding) -> bool:
         """Tell whether the posts that identify and describe a finding were written and last edited before a command."""
         descriptions = [marker.description for marker in finding.markers if marker.description]
         if len({description.title for description in descriptions}) > 1:
             return False
-        comments = [(finding.thread.comments[at], marker) for at, marker in finding.in_thread if finding.thread]
+        comments = [(finding.thread.comments[index], marker) for index, marker in finding.in_thread if finding.thread]
         described_at = [comment.at for comment, marker in comments if marker.description]
         times = [comment.edited_at for comment, _ in comments] + described_at[:1]
         if given.thread is None or not described_at:
@@ -141,10 +144,10 @@ def _has_become_more_severe(
     was_upheld_since = any(step.action == "upheld" for step in entries(finding)[seen.entries :])
     if seen.session_id != session.session_id or was_upheld_since:
         severities.append(finding.severity)
-    return seen.severity is not None and any(is_more_severe(it, than=seen.severity) for it in severities)
+    return seen.severity is not None and any(is_more_severe(severity, than=seen.severity) for severity in severities)
 
 
-def _why_unclear(given: _Given) -> str | None:
+def _why_unclear(given: _PostedCommand) -> str | None:
     if given.thread is None and not given.command.ids:
         return "outside a thread it must name a finding, as in `/defer F2 REASON`"
     in_view = [marker.finding for marker in given.in_view]

@@ -12,7 +12,7 @@ from ..model.session import Session
 from . import ledger
 
 if TYPE_CHECKING:  # the dashboard imports this module at start-up, and needs no event
-    from .events import Hear
+    from .events import RecordDiscussion
 
 _COMMAND = re.compile(r"[\s\ufeff]*/(?P<verb>overrule|defer)(?=$|[\s:,.])[\s:,.]*", re.IGNORECASE)
 # Several ids need a colon or the end of the line after them, since a reason may itself start with an id.
@@ -45,7 +45,7 @@ def parse_command(comment: str) -> Command | None:
     return Command(waiver, re.findall(r"F\d+", named[0].upper()), comment[named.end() :].strip())
 
 
-def record(session: Session, event: "Hear") -> None:
+def record(session: Session, event: "RecordDiscussion") -> None:
     """Keep the discussion, and record each waiver in it that is new."""
     session.discussion = event.discussion
     for waiver in event.waivers:
@@ -89,7 +89,8 @@ def new_responses(session: Session) -> list[Response]:
     for finding in session.unwaived_findings:
         thread = session.discussion.thread_of(finding.id) if session.discussion else None
         taken = _comments_taken(finding)
-        replies = [it for it in thread.remarks if it.is_for_the_reviewer and it.id not in taken] if thread else []
+        remarks = thread.remarks if thread else []
+        replies = [remark for remark in remarks if remark.is_for_the_reviewer and remark.id not in taken]
         while len(in_words(replies)) > limits.MESSAGE_CHARS and len(replies) > 1:
             replies.pop()  # it is left for the next round
         if replies:

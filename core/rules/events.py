@@ -103,7 +103,7 @@ class PostedWaiver:
 
 
 @dataclass(frozen=True)
-class Hear:
+class RecordDiscussion:
     """The session's pull request has been read."""
 
     discussion: Discussion
@@ -208,7 +208,7 @@ Event = (
     | ChooseAgents
     | SetBudget
     | Decide
-    | Hear
+    | RecordDiscussion
     | Extend
     | HandOn
     | ForgetHeirs

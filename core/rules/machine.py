@@ -24,7 +24,7 @@ from .events import (
     ForgetHeirs,
     Hand,
     HandOn,
-    Hear,
+    RecordDiscussion,
     Inherit,
     JoinReadings,
     Note,
@@ -90,7 +90,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
-        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison() | SetBudget() | Hear():
+        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison() | SetBudget() | RecordDiscussion():
             return Move.NOTE
         case HandOn() | ForgetHeirs():
             return Move.HAND_ON
@@ -123,7 +123,7 @@ def _record(session: Session, event: Event) -> None:
             readings.add(session, event)
         case Decide():
             _decide(session, event)
-        case Hear():
+        case RecordDiscussion():
             discussion.record(session, event)
         case Comment():
             ledger.record_comment(session, event.finding, event.check, event.author)

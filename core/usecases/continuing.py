@@ -204,21 +204,21 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
 
     proof = proofs.settings_for_review(session, settings.combine(session, request.choice))
     last_proof = proofs.last_proof(view)
-    listener = discussion.Listener.of(session) if session.pull_request and not view.running else None
+    reader = discussion.DiscussionReader.of(session) if session.pull_request and not view.running else None
     facts = Facts(
         is_running=view.running is not None,
         is_edited=is_edited,
         is_rebased=is_rebased,
         is_merged=_is_merged(session, work),
         has_answers=bool(_new_message(session, request)) or _can_be_sent(draft, session),
-        lacks_posted_findings=listener is not None and rebuilding.lacks_posted_findings(store, session, listener),
+        lacks_posted_findings=reader is not None and rebuilding.lacks_posted_findings(store, session, reader),
         lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
         has_untested_content=proof is not None and current.work_digest != last.work_digest,
         is_by_a_person=request.author == PERSON,
     )
     if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
         return facts
-    thread_replies = listener and new_responses(machine.apply(session, listener.event_for(session)))
+    thread_replies = new_responses(machine.apply(session, reader.event_for(session))) if reader else []
     return facts._replace(
         has_answers=facts.has_answers or bool(thread_replies),
         has_bequests=bool(inheritance.find(store, session, work.capture)),

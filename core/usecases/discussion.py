@@ -7,7 +7,7 @@ from .. import forges
 from ..base import clock
 from ..base.text import clip, count
 from ..errors import Refusal
-from ..forges.forge import Comment, Forge, ReviewThread
+from ..forges.forge import DELETED_ACCOUNT, Comment, Forge, ReviewThread
 from ..forges.posted import Posted, PostedFinding
 from ..forges.waivers import WaiverReader
 from ..model.discussion import Discussion, Remark, Thread
@@ -16,7 +16,7 @@ from ..model.source import PullRequest
 from ..present.markers import without_marker
 from ..rules import machine
 from ..rules.discussion import parse_command
-from ..rules.events import Hear
+from ..rules.events import RecordDiscussion
 from ..store import sessions
 from ..store.database import Store
 
@@ -25,8 +25,8 @@ _REMARKS_IN_A_THREAD = 30
 _OTHER_THREADS = 500
 
 
-class Listener:
-    """Reads a pull request's reviews and threads once, and turns them into a `Hear` event for a session.
+class DiscussionReader:
+    """Reads a pull request's reviews and threads once, and turns them into an event for a session.
 
     The conversation and people's permissions are fetched only if a waiver or a reply depends on them.
     """
@@ -38,19 +38,19 @@ class Listener:
         self._waivers = WaiverReader(forge, pull, self.posted)
 
     @classmethod
-    def of(cls, session: Session) -> "Listener":
+    def of(cls, session: Session) -> "DiscussionReader":
         assert session.pull_request
         return cls(forges.connect(Path(session.repo_root)), session.pull_request)
 
-    def event_for(self, session: Session, starts_the_session: bool = False) -> Hear:
+    def event_for(self, session: Session, starts_the_session: bool = False) -> RecordDiscussion:
         own = self.posted.of(session)
         threads = [self._thread(thread, own) for thread in self.posted.threads]
         others = [thread for thread in threads if not thread.findings and thread.remarks]
         waivers, ignored = self._waivers.read(session)
-        if unheard := self._count_unheard_replies(session, own):
-            ignored.append(f"Ignored {count(unheard, 'comment')} by neither the author nor a collaborator.")
+        if by_strangers := self._count_strangers_replies(session, own):
+            ignored.append(f"Ignored {count(by_strangers, 'comment')} by neither the author nor a collaborator.")
         discussion = Discussion(
-            author=self._state.author or "ghost",
+            author=self._state.author or DELETED_ACCOUNT,
             is_users_own=self._forge.is_own_login(self._pull.host, self._state.author),
             head=self._state.head,
             threads=[thread for thread in threads if thread.findings] + others[-_OTHER_THREADS:],
@@ -60,7 +60,7 @@ class Listener:
             posted_round=self.posted.last_round_of(session.session_id),
             highest_number=self.posted.highest_number,
         )
-        return Hear(discussion, waivers, clock.now(), starts_the_session)
+        return RecordDiscussion(discussion, waivers, clock.now(), starts_the_session)
 
     def has_a_new_reply(self, posted: PostedFinding) -> bool:
         """Tell whether someone has answered a finding in words that no posted review has read.
@@ -71,8 +71,11 @@ class Listener:
             return False
         position, _ = posted.in_thread[0]
         last_read = max(marker.last_reply for marker in posted.markers)
-        replies = [it for it in posted.thread.comments[position + 1 :] if not it.marker and it.id > last_read]
-        return any(not parse_command(reply.body) and self._is_by_a_participant(reply) for reply in replies)
+        unread = [comment for comment in posted.thread.comments[position + 1 :] if comment.id > last_read]
+        return any(not comment.marker and self._is_for_the_reviewer(comment) for comment in unread)
+
+    def _is_for_the_reviewer(self, comment: Comment) -> bool:
+        return not parse_command(comment.body) and self._is_by_a_participant(comment)
 
     def _is_by_a_participant(self, comment: Comment) -> bool:
         return comment.author == self._state.author or comment.is_by_collaborator or self._waivers.may_waive(comment)
@@ -90,37 +93,37 @@ class Listener:
         comments = thread.comments if is_of_another_review else self._remarks_in(thread)
         for position, comment in enumerate(comments):
             body = without_marker(comment.body) if comment.is_own else comment.body
-            is_heard = not (is_of_another_review or parse_command(comment.body)) and self._is_by_a_participant(comment)
-            is_an_answer = is_heard and bool(findings)
+            is_passed_on = not is_of_another_review and self._is_for_the_reviewer(comment)
+            is_an_answer = is_passed_on and bool(findings)
             if is_an_answer or position == 0 or position >= len(comments) - _REMARKS_IN_A_THREAD:
                 body = body if is_an_answer else clip(body, _REMARK_CHARS)
                 remarks.append(
-                    Remark(id=comment.id, author=comment.author or "ghost", body=body, is_for_the_reviewer=is_heard)
+                    Remark(id=comment.id, author=comment.author_name, body=body, is_for_the_reviewer=is_passed_on)
                 )
         return Thread(
             id=thread.id, place=thread.place, is_resolved=thread.is_resolved, findings=findings, remarks=remarks
         )
 
-    def _count_unheard_replies(self, session: Session, own: dict[str, PostedFinding]) -> int:
+    def _count_strangers_replies(self, session: Session, own: dict[str, PostedFinding]) -> int:
         threads = (own[finding.id].thread for finding in session.unwaived_findings if finding.id in own)
         replies = {comment.id: comment for thread in threads if thread for comment in self._remarks_in(thread)}
-        return sum(not (parse_command(it.body) or self._is_by_a_participant(it)) for it in replies.values())
+        return sum(not (parse_command(reply.body) or self._is_by_a_participant(reply)) for reply in replies.values())
 
 
-def refresh(store: Store, session: Session, listener: Listener | None = None) -> Session:
+def refresh(store: Store, session: Session, reader: DiscussionReader | None = None) -> Session:
     """Store what the session's pull request has on it now. Return the given session with that added."""
     if session.pull_request is None or session.is_closed:
         return session
-    event = (listener or Listener.of(session)).event_for(session)
-    heard = machine.apply(session, event)
-    if heard != session:
+    event = (reader or DiscussionReader.of(session)).event_for(session)
+    updated = machine.apply(session, event)
+    if updated != session:
         with store.writing() as db:
             sessions.apply(db, session.session_id, event)
-    return heard
+    return updated
 
 
 def refresh_after_a_post(store: Store, session: Session, forge: Forge) -> None:
     """Note what has been posted. The post stands even if this fails, and the next review reads it all again."""
     if session.pull_request:
         with suppress(Refusal):
-            refresh(store, session, Listener(forge, session.pull_request))
+            refresh(store, session, DiscussionReader(forge, session.pull_request))

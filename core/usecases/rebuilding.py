@@ -19,39 +19,39 @@ from ..rules.inheritance import Bequest
 from ..store import sessions
 from ..store.database import Store
 from . import inheritance
-from .discussion import Listener
+from .discussion import DiscussionReader
 
 _SESSIONS_SEARCHED = 50
 _REPLY_CHARS = 2_000
 
 
 def with_posted_findings(
-    store: Store, session: Session, capture: Capture, listener: Listener, bequests: Sequence[Bequest]
+    store: Store, session: Session, capture: Capture, reader: DiscussionReader, bequests: Sequence[Bequest]
 ) -> Session:
     """Return a session that is not stored yet, with the open findings that earlier reviews posted.
 
     A finding that this machine knows is left to its own record, which has more: a script, a waiver or a later ruling.
     """
-    session = machine.apply(session, listener.event_for(session))
-    candidates = [posted for posted in listener.posted.findings.values() if _must_be_ruled_on(session, posted)]
+    session = machine.apply(session, reader.event_for(session))
+    candidates = [posted for posted in reader.posted.findings.values() if _must_be_ruled_on(session, posted)]
     if candidates and session.mode == "negotiate":
-        known = {key for key, is_settled in _is_settled_by_key(store, session).items() if is_settled}
-        known |= {it.session.key_of(it.finding) for it in bequests}
+        known = {key for key, stands in _stands_locally(store, session).items() if not stands}
+        known |= {bequest.session.key_of(bequest.finding) for bequest in bequests}
         kept_ids = {bequest.finding.id for bequest in bequests}
-        copies = _placed_copies(session, capture, listener, [it for it in candidates if it.key not in known])
+        copies = _placed_copies(session, capture, reader, [posted for posted in candidates if posted.key not in known])
         for copy in sorted(copies, key=lambda copy: copy.number):
             if session.finding(copy.id) or copy.id in kept_ids or copy.number > HIGHEST_NUMBER:
                 copy.id = ledger.next_id(session)  # two reviews that ran at once can give the same id
             session = machine.apply(session, Inherit(copy, session.round, session.choice))
-    return machine.apply(session, listener.event_for(session, starts_the_session=True))
+    return machine.apply(session, reader.event_for(session, starts_the_session=True))
 
 
-def lacks_posted_findings(store: Store, session: Session, listener: Listener) -> bool:
+def lacks_posted_findings(store: Store, session: Session, reader: DiscussionReader) -> bool:
     """Tell whether another machine has posted an open finding that this one lacks, or has made one of ours block."""
-    ids_by_key = {posted.key: id for id, posted in listener.posted.of(session).items()}
-    standing = [posted for posted in listener.posted.findings.values() if posted.description and posted.is_open]
+    ids_by_key = {posted.key: id for id, posted in reader.posted.of(session).items()}
+    standing = [posted for posted in reader.posted.findings.values() if posted.description and posted.is_open]
     missing_keys = {posted.key for posted in standing} - ids_by_key.keys()
-    if missing_keys and not missing_keys <= _is_settled_by_key(store, session).keys():  # no local session has one
+    if missing_keys and not missing_keys <= _stands_locally(store, session).keys():  # no local session has one
         return True
     not_blocking = {finding.id for finding in session.unwaived_findings if not finding.blocking}
     not_blocking_here = [posted for posted in standing if ids_by_key.get(posted.key) in not_blocking]
@@ -74,23 +74,23 @@ def _stood_on_this_content(session: Session, posted: PostedFinding) -> bool:
     return marker is not None and not marker.is_closed
 
 
-def _is_settled_by_key(store: Store, session: Session) -> dict[str, bool]:
-    """Tell, by each finding's key, whether it was closed or waived in the latest local session that had it."""
-    is_settled: dict[str, bool] = {}
+def _stands_locally(store: Store, session: Session) -> dict[str, bool]:
+    """Tell, by each finding's key, whether it is open and not waived in the latest local session that has it."""
+    stands: dict[str, bool] = {}
     with store.reading() as db:
         for id in sessions.in_work_tree(db, session.repo_root, _SESSIONS_SEARCHED):
             earlier = sessions.load(db, id)
             for finding in earlier.findings:
                 # A waiver from the pull request is read from there again, since it may have been deleted.
                 is_waived_here = earlier.local_waiver(finding) is not None
-                is_settled.setdefault(earlier.key_of(finding), finding.state != "open" or is_waived_here)
-    return is_settled
+                stands.setdefault(earlier.key_of(finding), finding.state == "open" and not is_waived_here)
+    return stands
 
 
-def _rebuilt(session: Session, posted: PostedFinding, listener: Listener) -> Finding:
+def _rebuilt(session: Session, posted: PostedFinding, reader: DiscussionReader) -> Finding:
     description = posted.description
     assert description
-    latest = posted.in_reviews[-1][1] if posted.in_reviews else posted.markers[-1]
+    latest = (posted.review_markers or posted.thread_markers)[-1]
     raised_by = description.raised_by
     if raised_by not in (PERSON, TESTS, *session.reviewers):
         raised_by = session.reviewers[0]
@@ -105,9 +105,9 @@ def _rebuilt(session: Session, posted: PostedFinding, listener: Listener) -> Fin
         inherited_from=Origin(
             session_id=latest.session_id,
             finding=latest.finding,
-            work_digest=next((it.work_digest for it in reversed(posted.markers) if not it.is_closed), ""),
+            work_digest=next((marker.work_digest for marker in reversed(posted.markers) if not marker.is_closed), ""),
             is_from_a_post=True,
-            is_unanswered=_stood_on_this_content(session, posted) and not listener.has_a_new_reply(posted),
+            is_unanswered=_stood_on_this_content(session, posted) and not reader.has_a_new_reply(posted),
         ),
         first_key=posted.key,
     )
@@ -125,10 +125,10 @@ def _our_last_reply(posted: PostedFinding) -> str:
 
 
 def _placed_copies(
-    session: Session, capture: Capture, listener: Listener, posted: list[PostedFinding]
+    session: Session, capture: Capture, reader: DiscussionReader, posted: list[PostedFinding]
 ) -> list[Finding]:
     """Rebuild each finding, and find its code in the snapshot."""
-    snapshot, findings = capture.snapshot, [_rebuilt(session, it, listener) for it in posted]
+    snapshot, findings = capture.snapshot, [_rebuilt(session, record, reader) for record in posted]
     with open_repository(locate(Path(session.repo_root))) as repo:
         repo.reads_the_work_tree = False
         repo.unpack(capture.content)
@@ -137,15 +137,19 @@ def _placed_copies(
             assert record.description
             place = _place_in(finding, record.description, files)
             finding.places = {session.round: place} if place else {}
-        # A marker may have been edited to name a path outside the repository, which git would refuse.
-        in_the_repository = [it for it in findings if not {"", ".."} & set((it.current_file or "").split("/"))]
+        in_the_repository = list(filter(_cites_a_path_in_the_repository, findings))
         for finding in inheritance.in_hidden_files(repo, in_the_repository, session.exclusions):
             _take_out_its_code(finding)
     return findings
 
 
+def _cites_a_path_in_the_repository(finding: Finding) -> bool:
+    """Tell whether git takes the finding's path. Its marker may have been edited to name one outside the repository."""
+    return {"", ".."}.isdisjoint((finding.current_file or "").split("/"))
+
+
 def _take_out_its_code(finding: Finding) -> None:
-    """Keep a finding on a file that no reviewer may read, since an exclude clears nothing, but not what it quoted."""
+    """Remove what a finding quotes from a file that no reviewer may read. An exclude must not clear the finding."""
     if finding.quote or finding.line:
         finding.body = "Its file has been excluded since, so its details are left out. It stands until a fix is shown."
         finding.history[0].note = ""

@@ -78,17 +78,17 @@ def start(
         precedents=earlier_endings,
         team_test=work.team.test,
     )
-    listener = discussion.Listener.of(session) if session.pull_request else None
-    if listener:  # this comes first, so that no failure can leave a session that lacks the posted findings
-        session = rebuilding.with_posted_findings(store, session, work.capture, listener, bequests)
+    reader = discussion.DiscussionReader.of(session) if session.pull_request else None
+    if reader:  # this comes first, so that no failure can leave a session that lacks the posted findings
+        session = rebuilding.with_posted_findings(store, session, work.capture, reader, bequests)
     with store.writing() as db:
         session.session_id = sessions.unused_id(db)
         sessions.create(db, session)
         snapshots.save(db, session.session_id, 1, work.capture)
     if bequests:
         inheritance.catch_up(store, session.session_id, author)
-        if listener:  # the findings that it has just inherited may have threads too
-            event = listener.event_for(queries.get(store, session.session_id).session, starts_the_session=True)
+        if reader:  # the findings that it has just inherited may have threads too
+            event = reader.event_for(queries.get(store, session.session_id).session, starts_the_session=True)
             with between_turns(store, session.session_id) as db:
                 sessions.apply(db, session.session_id, event)
     return queries.get(store, session.session_id)
