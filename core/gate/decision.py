@@ -231,7 +231,7 @@ def _judge_acceptance(content: Content, session: Session) -> GateResult:
 def _never_reviewed(content: Content, records: Records) -> GateResult:
     """Fail, and name the files that changed since the branch's last accepted review, if it has one."""
     for session in records.branch_sessions():
-        if session.source.kind in ("worktree", "staged") and _accepts(session) and not session.paths:
+        if session.judges_uncommitted_work and _accepts(session) and not session.paths:
             if files := content.changed_since(session):
                 return GateResult(Reason.CHANGED_SINCE_REVIEW, session.session_id, files)
             break

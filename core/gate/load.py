@@ -24,7 +24,7 @@ from ..git.merging import Merger, Replay
 from ..git.repository import Repository, display
 from ..git.trees import FetchedBlobs
 from ..model.session import Session
-from ..model.source import DenyRules, Exclusions, Skipped
+from ..model.source import DenyRules, Exclusions, LocalSource, Skipped
 from ..quotes.evidence import significant_lines
 from ..rules.verdicts import CitedFile, ReviewedEdit, ReviewedRound, RunResult
 from ..sources import team
@@ -307,7 +307,7 @@ class StoredRecords:
         with self.store.reading() as db:
             ids = sessions.of_repository(db, self._git_dir, self.repo.location.lineage, _MAX_BRANCH_SESSIONS)
         for session in map(self.session, ids):
-            if session.mode == "negotiate" and session.source.kind in ("worktree", "staged", "commit", "range"):
+            if session.mode == "negotiate" and isinstance(session.source, LocalSource):
                 yield session
 
     def sessions_with_objections(self) -> Iterator[Session]:

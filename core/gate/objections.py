@@ -39,7 +39,7 @@ class SessionFinding(NamedTuple):
 
     @property
     def is_set_aside(self) -> bool:
-        return self.finding.state == "withdrawn" or self.session.waiver(self.finding) is not None
+        return self.session.is_set_aside(self.finding)
 
 
 def held_against(content: Content, records: Records) -> list[SessionFinding]:
@@ -137,7 +137,7 @@ class _Comparison:
     def __init__(self, content: Content, records: Records) -> None:
         self._content, self._records = content, records
         self._history = ReviewHistory(records)
-        self._versions_in = cache(self._history.versions_in)
+        self._versions_in = self._history.versions_in
         self._lines_of = cache(self._read_objected_lines)
         self._changed_lines: dict[str, _Lines] = {}
         self._new_files = [path for path, edit in content.changed.items() if edit.old == ABSENT]

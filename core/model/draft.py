@@ -22,8 +22,13 @@ class Draft(Model):
 
     def is_overtaken(self, session: Session) -> bool:
         """Tell whether the draft was written for an earlier round, and has something that would be sent now."""
-        would_send = self.body.strip() or self.plan or self.as_reply(session).responses
-        return self.round < session.round and bool(would_send)
+        return self.round < session.round and self._has_something_to_send(session)
+
+    def can_be_sent(self, session: Session) -> bool:
+        return self._has_something_to_send(session) and not self.is_overtaken(session)
+
+    def _has_something_to_send(self, session: Session) -> bool:
+        return bool(self.body.strip() or self.plan or self.as_reply(session).responses)
 
     def with_response(self, response: Response) -> "Draft":
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})

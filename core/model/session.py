@@ -5,7 +5,7 @@ Only `rules/machine.py` changes a session. A field is private until `present/pub
 
 import shlex
 from datetime import datetime
-from enum import Enum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import Literal
 
 from ..base.agent_table import Reviewer
@@ -46,6 +46,14 @@ class Outcome(Enum):
     @property
     def is_accepted(self) -> bool:
         return self in (Outcome.AGREED, Outcome.SETTLED)
+
+
+class Urgency(IntEnum):
+    """Says whom a session waits for. The store keeps the number, and lists the highest first."""
+
+    NOBODY = 0
+    REVIEWER = 1
+    PERSON = 2
 
 
 class AgentChoice(Model):
@@ -104,8 +112,7 @@ class Session(Subject):
             return Outcome.AGREED
         if self.last_status == Status.ADVISED:
             return Outcome.ADVISED
-        is_approved = self.current.verdict == "approve" and not self.blockers
-        if is_approved and self.snapshot.unshown and self.status == Status.AWAITING_PROPOSER:
+        if self.is_approved and self.snapshot.unshown and self.status == Status.AWAITING_PROPOSER:
             return Outcome.PARTLY_APPROVED
         if self.was_settled_in(self.round):
             return Outcome.SETTLED
@@ -145,16 +152,30 @@ class Session(Subject):
         return True
 
     @property
-    def urgency(self) -> int:
-        """Rank the session for lists: 2 if it waits for a person, 1 if for the reviewer, and 0 if for nobody."""
-        if self.is_closed or self.is_superseded or self.was_settled_in(self.round):
-            return 0
+    def urgency(self) -> Urgency:
+        if self.has_ended or self.was_settled_in(self.round):
+            return Urgency.NOBODY
         if self.status == Status.AWAITING_REVIEWER:
-            return 1
+            return Urgency.REVIEWER
         if self.status == Status.AWAITING_PROPOSER:
-            return 2
+            return Urgency.PERSON
         is_undecided = any(self.decision(finding) is None for finding in self.disputed)
-        return 2 if is_undecided else 0
+        return Urgency.PERSON if is_undecided else Urgency.NOBODY
+
+    @property
+    def has_ended(self) -> bool:
+        """Tell whether the session is closed, or later sessions have taken over from it."""
+        return self.is_closed or self.is_superseded
+
+    @property
+    def is_open_review(self) -> bool:
+        """Tell whether this is a negotiation that can be continued."""
+        return self.mode == "negotiate" and not self.has_ended
+
+    @property
+    def is_approved(self) -> bool:
+        """Tell whether the reviewers approved the current round, and nothing blocks. Some files may be unshown."""
+        return self.current.verdict == "approve" and not self.blockers
 
     @property
     def other_author(self) -> str | None:
@@ -207,7 +228,7 @@ class Session(Subject):
     @property
     def review_command(self) -> str | None:
         """Return the `negotiator review` that continues this session when it is run on its branch, if one does."""
-        if self.review_arguments is None or self.mode == "advise" or self.is_closed or self.is_superseded:
+        if self.review_arguments is None or not self.is_open_review:
             return None
         reviewer = ["--reviewer", self.choice.reviewer] if self.choice.reviewer else []
         return shlex.join(["negotiator", "review", *reviewer, *self.review_arguments])
@@ -299,7 +320,10 @@ class Session(Subject):
         return self.round_at(finding.round).snapshot.work_digest
 
     def is_held(self, finding: Finding) -> bool:
-        """Tell whether a finding must stand in this round, or running a job again would be a way to get past it."""
+        """Tell whether no reviewer may close a finding in this round, because it was posted on this very content.
+
+        Otherwise, running a job in CI again until its reviewer gives in would be a way to get past the finding.
+        """
         origin = finding.inherited_from
         return self.round == 1 and origin is not None and origin.is_unanswered and not finding.is_from_tests
 
@@ -356,6 +380,10 @@ class Session(Subject):
         """Return how a person has waived the finding, if a waiver stands."""
         decision = self.decision(finding)
         return decision.action if decision and decision.action != "reinstated" else None
+
+    def is_set_aside(self, finding: Finding) -> bool:
+        """Tell whether a finding was withdrawn or waived, so that the work need not fix it."""
+        return finding.state == "withdrawn" or self.waiver(finding) is not None
 
     def local_waiver(self, finding: Finding) -> Waiver | None:
         """Return the waiver that stands on a finding, unless it came from a command on the pull request."""

@@ -42,7 +42,7 @@ def session_state(session: Session, unfinished: Turn | None) -> State:
     """Say where a session stands. `unfinished` is its latest turn, if that is running, failed or was cancelled."""
     if unfinished and unfinished.running:
         return State.RUNNING
-    if session.is_closed or session.is_superseded:
+    if session.has_ended:
         return State.ENDED
     if session.outcome().is_accepted:
         return State.ACCEPTED

@@ -67,7 +67,7 @@ def is_stalled(session: Session) -> bool:
     round = session.round
     if round == 1 or session.current.verdict is None or session.was_settled_in(round):
         return False
-    if session.current.verdict == "approve" and not session.blockers:
+    if session.is_approved:
         return False
     if not _has_same_work(session, round, round - 1) or session.round_at(round - 1).snapshot.unshown:
         return False

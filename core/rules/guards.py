@@ -269,7 +269,7 @@ def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAct
     session, failed_turn = situation.session, situation.failed_turn
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
-    if session.is_closed or session.is_superseded:
+    if session.has_ended:
         return []
     suggested = list(_USUAL_ACTIONS.get(session.outcome(), []))
     if _has_more_to_show(session):

@@ -229,8 +229,8 @@ def _move_for_verdict(session: Session, verdict: Verdict | None) -> Move:
 def _run_completes_an_approval(before: Session, after: Session) -> bool:
     """Tell whether a run has just closed the tests' finding, which was all that kept an approval from counting."""
     tests_now_pass = before.tests_finding in before.open_findings and after.tests_finding not in after.open_findings
-    is_approved = after.current.verdict == "approve" and not after.blockers and not after.snapshot.unshown
-    return tests_now_pass and is_approved and guards.allows_move(before, Move.TESTS_NOW_PASS)
+    is_wholly_approved = after.is_approved and not after.snapshot.unshown
+    return tests_now_pass and is_wholly_approved and guards.allows_move(before, Move.TESTS_NOW_PASS)
 
 
 # Acting on findings

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..diff.changes import Edit
 from ..model.finding import Finding
-from ..model.session import Session, Status
+from ..model.session import Session, Status, Urgency
 from . import proof_state
 
 StandingVerdict = Literal["accepted", "objected"]
@@ -21,10 +21,8 @@ def is_new_verdict(before: Session, after: Session) -> bool:
         return after.status not in (Status.AWAITING_REVIEWER, Status.CLOSED)
     if before.status == after.status == Status.DEADLOCKED and len(after.decisions) > len(before.decisions):
         return True
-    waited_for_nobody = before.urgency == 0
-    waits_for_a_person = after.urgency == 2
     was_extended = before.status == Status.DEADLOCKED and after.status == Status.AWAITING_PROPOSER
-    return waited_for_nobody and waits_for_a_person and not was_extended
+    return before.urgency == Urgency.NOBODY and after.urgency == Urgency.PERSON and not was_extended
 
 
 def last_word(session: Session, digest: str) -> int | None:
@@ -100,8 +98,7 @@ def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
     """Yield a round's objections whose quote was found in a file, except those since withdrawn or waived."""
     for finding in objections(session, round):
         place = finding.places.get(round)
-        is_set_aside = finding.state == "withdrawn" or session.waiver(finding)
-        if place and place.file == file and finding.quote_was_found and not is_set_aside:
+        if place and place.file == file and finding.quote_was_found and not session.is_set_aside(finding):
             yield finding
 
 

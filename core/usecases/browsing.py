@@ -126,7 +126,7 @@ def _quoted_lines(store: Store, session: Session, finding: Finding, place: Place
     first = _line_on_new_side(store, session, session.round, place)
     if place.side == "old" or place.outdated or not finding.quote_was_found:
         return range(first, first + 1)
-    length = len(place.quoted) or (finding.quote or "").strip().count("\n") + 1
+    length = len(place.quoted) or finding.quoted_line_count
     return range(first, first + length)
 
 

@@ -80,7 +80,7 @@ class Plan:
             return []
         session, cautions = self.view.session, []
         if self.step.starts_a_session:
-            if _can_be_sent(self.draft, session):
+            if self.draft and self.draft.can_be_sent(session):
                 cautions.append(f"Your draft is not sent. It stays in session {session.session_id}.")
             return cautions
         if self.step == ReviewStep.REPORT_REBASED and session.outcome().is_accepted:
@@ -210,7 +210,7 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
         is_edited=is_edited,
         is_rebased=is_rebased,
         is_merged=_is_merged(session, work),
-        has_answers=bool(_new_message(session, request)) or _can_be_sent(draft, session),
+        has_answers=bool(_new_message(session, request) or (draft and draft.can_be_sent(session))),
         lacks_posted_findings=reader is not None and rebuilding.lacks_posted_findings(store, session, reader),
         lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
         has_untested_content=proof is not None and current.work_digest != last.work_digest,
@@ -249,10 +249,6 @@ def _new_message(session: Session, request: Request) -> str:
     return "" if was_sent or not message else request.message
 
 
-def _can_be_sent(draft: Draft | None, session: Session) -> bool:
-    if draft is None or draft.is_overtaken(session):
-        return False
-    return bool(draft.body.strip() or draft.plan or draft.as_reply(session).responses)
 
 
 def require_allowed(store: Store, chosen: Plan) -> None:
@@ -318,7 +314,7 @@ def _move_round_to_the_head(store: Store, session: Session) -> None:
 
 def _revised_plan(chosen: Plan, session: Session) -> str | None:
     """Return the draft's revision of a plan, which it holds if the plan's file could not be edited."""
-    if chosen.draft is None or chosen.draft.plan is None or not _can_be_sent(chosen.draft, session):
+    if chosen.draft is None or chosen.draft.plan is None or not chosen.draft.can_be_sent(session):
         return None
     if chosen.facts.is_edited:
         reply = f"negotiator reply {session.session_id}"
@@ -351,7 +347,7 @@ def preview_one_more_round(
 def _reply(session: Session, request: Request, draft: Draft | None, facts: Facts) -> Reply:
     """Put the draft and the message together, with the stance that fits them and the state of the work."""
     reply = Reply(body=_new_message(session, request), author=request.author)
-    if draft and _can_be_sent(draft, session):
+    if draft and draft.can_be_sent(session):
         reply = draft.added_to(reply, session)
     is_edited = facts.is_edited
     if reply.disposition is None and reply.stance == "pushback" and is_edited:

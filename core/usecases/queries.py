@@ -101,7 +101,7 @@ def awaiting_answer(store: Store, folder: Path) -> list[str]:
 
 def passed_over(store: Store, chosen: Session) -> Session | None:
     """Return an open review that the user may have meant instead of the `chosen` session. Code comes before plans."""
-    if _is_open_review(chosen) and chosen.kind == "code":
+    if chosen.is_open_review and chosen.kind == "code":
         return None
     plan_review = None
     with store.reading() as db:
@@ -113,11 +113,11 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
 
         ended = {*ids_on_branch(Status.ADVISED), *ids_on_branch(Status.CLOSED)}
         others = (sessions.load(db, id) for id in ids_on_branch(None) if id not in ended)
-        for review in filter(_is_open_review, others):
+        for review in (other for other in others if other.is_open_review):
             if review.kind == "code":
                 return review
             plan_review = plan_review or review
-    return None if _is_open_review(chosen) else plan_review
+    return None if chosen.is_open_review else plan_review
 
 
 def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
@@ -127,14 +127,12 @@ def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
     location = locate(folder)
     with store.reading() as db:
         ids = sessions.on_branch(db, str(location.root), location.lineage, None, _MAX_SESSIONS_SEARCHED)
-        open_ids = list(islice((id for id in ids if _is_open_review(sessions.load(db, id))), limit))
+        open_ids = list(islice((id for id in ids if sessions.load(db, id).is_open_review), limit))
     views = [get(store, id) for id in open_ids]
     retirements = retired.find(store, [view.session for view in views])
     return [view for view in views if view.running or view.id not in retirements]
 
 
-def _is_open_review(session: Session) -> bool:
-    return session.mode == "negotiate" and not session.is_closed and not session.is_superseded
 
 
 def review_command(session: Session) -> str | None:
