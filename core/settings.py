@@ -100,13 +100,18 @@ class Settings(Model):
     keys: object = None  # checked by the dashboard, so that a bad key binding stops no other command
 
     @property
+    def reviewers(self) -> list[str]:
+        """List the reviewers by the names that they were given, with `auto` resolved."""
+        return installed.panel(self.reviewer)
+
+    @property
     def agents(self) -> list[str]:
         """List the agents that review under these settings."""
-        return agent_table.agent_names(installed.panel(self.reviewer))
+        return agent_table.agent_names(self.reviewers)
 
     def models_by_reviewer(self) -> dict[str, str | None]:
         """Return each reviewer's model, in order. The `model` setting applies to only one reviewer."""
-        names = installed.panel(self.reviewer)
+        names = self.reviewers
         models = {name: Reviewer.named(name).model for name in names}
         if self.model and (name := _reviewer_for_model(self.model, names)):
             models[name] = self.model

@@ -139,7 +139,7 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
 def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str | None = None) -> View | None:
     """Return the branch's latest session with the same source, base, paths, excludes and reviewers, if it is open."""
     subject = excludes.attribute_globs(store, work.subject, author or installed.caller())
-    reviewers = set(settings.load(choice).models_by_reviewer())
+    reviewers = set(settings.load(choice).reviewers)
     lineage = locate(Path(subject.repo_root)).lineage
     with store.reading() as db:
         if subject.judges_commits:  # those can be reviewed from any branch

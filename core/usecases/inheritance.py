@@ -145,7 +145,7 @@ def require_allowed(subject: Subject, bequests: list[Bequest], choice: AgentChoi
     """Refuse to let this author inherit the findings with these options."""
     if bequests:
         choice = inheritance.with_needed_proof(subject, choice, bequests)
-        inheritance.check_author(bequests, choice, list(settings.load(choice).models_by_reviewer()), author)
+        inheritance.check_author(bequests, choice, settings.load(choice).reviewers, author)
 
 
 def catch_up(store: Store, session_id: str, author: str = PERSON, options: AgentChoice | None = None) -> None:

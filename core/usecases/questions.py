@@ -51,8 +51,7 @@ def ask(
         machine.require_question(question)
         budget.allow_call(store, view, None, author)
         effective = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
-        models = effective.models_by_reviewer()
-        reviewer = judge if judge in models else next(iter(models))
+        reviewer = judge if judge in effective.reviewers else effective.reviewers[0]
         job = QuestionJob(
             session_id=session_id,
             round=session.round,
@@ -73,6 +72,6 @@ def ask(
 def _settings_with_reviewer(reviewer: str, *choices: AgentChoice) -> Settings:
     """Load the settings with this reviewer in them, even if they name another by now, unless it is not an agent."""
     effective = settings.load(*choices)
-    if reviewer in effective.models_by_reviewer() or agent_table.find(Reviewer.named(reviewer).agent) is None:
+    if reviewer in effective.reviewers or agent_table.find(Reviewer.named(reviewer).agent) is None:
         return effective
     return settings.load(*choices, AgentChoice(reviewer=reviewer))

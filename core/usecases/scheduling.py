@@ -4,8 +4,7 @@ Nothing here waits for an agent. Each function builds a `Turn` and gives it to `
 detached worker (core/worker.py). The worker runs the turn's job from core/jobs, and writes the result to the store.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import settings, sources, turn_control
@@ -50,7 +49,7 @@ def start_review(
         if view.running:
             return budget.record(store, view, options.token_budget, author)
         view.require(NextAction.REVIEW)
-        _launch(store, view, options, author, just_captured, auto=False)
+        _start_turn(store, view, options, author, just_captured)
     return queries.get(store, session_id)
 
 
@@ -58,22 +57,20 @@ def rehearse_review(
     copy: Store, session_id: str, options: AgentChoice, author: str, just_captured: bool
 ) -> Turn | None:
     """Do all that `start_review` does in a copy of the store, but return the turn instead of launching it."""
-    with _preparing_turn(copy, queries.get(copy, session_id), options, author, just_captured, auto=False) as (_, turn):
-        return turn
+    return _start_turn(copy, queries.get(copy, session_id), options, author, just_captured, is_rehearsal=True)
 
 
-def _launch(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool) -> None:
-    """Launch the next turn, for the side whose move it is."""
-    with _preparing_turn(store, view, options, author, just_captured, auto) as (db, turn):
-        if turn:
-            turn_control.launch(db, turn)
-
-
-@contextmanager
-def _preparing_turn(
-    store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool
-) -> Iterator[tuple[Connection, Turn | None]]:
-    """Yield the next turn with the transaction in which to launch it. There is none if another caller was first."""
+def _start_turn(
+    store: Store,
+    view: View,
+    options: AgentChoice,
+    author: str,
+    just_captured: bool,
+    *,
+    auto: bool = False,
+    is_rehearsal: bool = False,
+) -> Turn | None:
+    """Launch the next turn, for the side whose move it is. Return None if another caller was first."""
     token_budget = budget.for_session(view.session, options.token_budget, author)
     options = options.model_copy(update={"token_budget": token_budget})
     is_review = view.session.status == Status.AWAITING_REVIEWER
@@ -86,15 +83,14 @@ def _preparing_turn(
 
     with store.writing() as db:
         if _has_a_new_turn(db, view):
-            yield db, None
-            return
+            return None
         session = sessions.load(db, view.id)
         guards.require_move(session, Move.START_REVIEW if is_review else Move.PROPOSE)
-        authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)
+        authority.check_choice(session, choice, effective.reviewers, proofs.last_proof(view), author)
         turn = _next_turn(db, session, turn_choice, effective, auto)
         if turn.calls:
             require_left(session, token_budget, view.usage)
-        yield db, turn
+        return turn if is_rehearsal else turn_control.launch(db, turn)
 
 
 def _bring_up_to_date(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool) -> View:
@@ -124,7 +120,7 @@ def _next_turn(db: Connection, session: Session, choice: AgentChoice, effective:
     """Record the choice of agents in the session, and build a turn for the side whose move it is."""
     id = session.session_id
     if session.status == Status.AWAITING_REVIEWER:
-        event = ChooseAgents(effective.pin_panel(choice), list(effective.models_by_reviewer()))
+        event = ChooseAgents(effective.pin_panel(choice), effective.reviewers)
         return _build_review_turn(sessions.apply(db, id, event), choice, effective, auto)
     sessions.apply(db, id, ChooseAgents(choice, session.reviewers))
     return _proposer_turn(ProposeJob(session_id=id, round=session.round + 1), session, effective, auto)
@@ -143,8 +139,8 @@ def _build_review_turn(session: Session, choice: AgentChoice, effective: Setting
     ]
     proof = proofs.settings_for_review(session, choice)
     job = ReviewJob(session_id=session.session_id, round=session.round, parallel=effective.parallel, proof=proof)
-    turn = reviewer_turn(job, session, effective, due[0].reviewer if due else next(iter(models)))
-    turn.readings = sorted(kept + due, key=lambda run: readings.order(session, run.reviewer, run.part))
+    turn = reviewer_turn(job, session, effective, due[0].reviewer if due else effective.reviewers[0])
+    turn.readings = sorted(kept + due, key=lambda reading: readings.order(session, reading.reviewer, reading.part))
     turn.proving = proof is not None and not claims.claims_before_readings(session, proof.test).are_none
     turn.auto = auto
     return turn
@@ -160,8 +156,7 @@ def reviewer_turn(job: ReviewJob | QuestionJob, session: Session, effective: Set
 def check_choice(view: View, options: AgentChoice, author: str) -> None:
     """Refuse these options now if `start_review` would refuse them from this author."""
     choice = settings.combine(view.session, options)
-    reviewers = list(settings.load(choice).models_by_reviewer())
-    authority.check_choice(view.session, choice, reviewers, proofs.last_proof(view), author)
+    authority.check_choice(view.session, choice, settings.load(choice).reviewers, proofs.last_proof(view), author)
 
 
 # The proposer agent's turns
@@ -176,6 +171,7 @@ def start_auto(
     seen: Seen | None = None,
 ) -> View:
     """Have agents make both sides' moves. Each turn starts the next, until the session ends or needs a person."""
+    options, author = options or AgentChoice(), installed.caller()
     with acting_on(store, session_id) as view:
         session = view.session
         if seen:
@@ -185,16 +181,16 @@ def start_auto(
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
         if guards.why_auto_stops(session):
             return view
-        choice = settings.combine(session, options or AgentChoice())
+        choice = settings.combine(session, options)
         require_proposer(choice)
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
                 bequests = inheritance.find(store, session, sources.reader_for(store, session).stored_capture())
-                inheritance.require_allowed(session, bequests, choice, installed.caller())
-            _launch(store, view, options or AgentChoice(), installed.caller(), just_captured, auto=True)
+                inheritance.require_allowed(session, bequests, choice, author)
+            _start_turn(store, view, options, author, just_captured, auto=True)
         else:
-            budget.record(store, view, choice.token_budget, installed.caller())
+            budget.record(store, view, choice.token_budget, author)
             if not _make_automatic(store, session_id, view.running.id, choice.proposer):
                 return start_auto(store, session_id, options)
     return queries.get(store, session_id)

@@ -5,7 +5,6 @@
 """
 
 from .. import settings
-from ..agents import installed
 from ..base import clock, limits
 from ..errors import Refusal
 from ..gate import excludes
@@ -72,7 +71,7 @@ def start(
         round_cap=round_cap,
         max_rounds=round_cap,
         rounds=[Round(number=1, snapshot=work.snapshot, proposal=proposal)],
-        reviewers=installed.panel(chosen.reviewer),
+        reviewers=chosen.reviewers,
         choice=chosen.pin_panel(choice),
         focus=focus,
         precedents=earlier_endings,
