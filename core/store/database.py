@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from ..base import paths
 from ..errors import Refusal
@@ -51,6 +52,13 @@ class Store:
     def private_folder(self, *parts: str) -> Path:
         """Return a folder inside the state folder, creating it if it is missing."""
         return paths.folder(*parts, inside=self.folder)
+
+    def open_lock_file(self, name: str) -> TextIO:
+        """Open a file in the state folder, for the caller to lock."""
+        try:
+            return (self.private_folder() / name).open("w")
+        except OSError as error:
+            raise paths.state_folder_error(error.strerror, self.folder) from None
 
     def pragma(self, statement: str) -> int:
         """Run a PRAGMA outside any transaction, and return the first number of its result, or 0."""

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from ..base import paths, user_files
+from ..base import user_files
 from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..model.finding import FindingEdit
@@ -147,11 +147,7 @@ def record(db: Connection, session_id: str, action: FindingEdit) -> Session:
 @contextmanager
 def locked(store: Store, seconds: float = _LOCK_SECONDS) -> Iterator[Editor]:
     """Wait until no other process is editing. Read what you will edit only inside this block."""
-    try:
-        lock = (store.private_folder() / "edits.lock").open("w")
-    except OSError as error:
-        raise paths.state_folder_error(error.strerror) from None
-    with lock:
+    with store.open_lock_file("edits.lock") as lock:
         _acquire(lock.fileno(), seconds)
         editor = Editor(store, lock.fileno())
         editor.recover()

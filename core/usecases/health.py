@@ -50,7 +50,7 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
 
 def _check_store(store: Store) -> list[Check]:
     with store.writing():
-        return [Check("state", "ok", str(paths.home()))]
+        return [Check("state", "ok", str(store.folder))]
 
 
 def _check_git() -> list[Check]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from ...base import ci, paths
+from ...base import ci
 from ...errors import Refusal
 from ...forges.forge import ForgeError, ReviewThread
 from ...forges.posted import Posted
@@ -37,7 +37,7 @@ def send_post(store: Store, approved: Post) -> Post:
     target, session_id = approved.target, approved.target.session.session_id
     if approved.is_empty:
         return replace(approved, is_sent=True)
-    with _posting_lock():
+    with _posting_lock(store):
         Seen.of(target.session).require_unchanged(queries.get(store, session_id).session)
         post = compose(target, approved.draft, _read_posted(target))
         if not _contents(post) <= _contents(approved):
@@ -82,16 +82,12 @@ def _without_what_was_sent(sent: Post, draft: PostDraft) -> PostDraft:
 
 
 @contextmanager
-def _posting_lock() -> Iterator[None]:
+def _posting_lock(store: Store) -> Iterator[None]:
     """Let one post be sent at a time, or two could both find the review missing and add it.
 
     The forge's client inherits the lock, so it is still held if we are killed during a request.
     """
-    try:
-        lock = (paths.folder() / "post.lock").open("w")
-    except OSError as error:
-        raise paths.state_folder_error(error.strerror) from None
-    with lock:
+    with store.open_lock_file("post.lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         os.set_inheritable(lock.fileno(), True)
         try:
