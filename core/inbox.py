@@ -134,21 +134,21 @@ def key_of(entry: Entry) -> BranchKey:
 
 
 def arrange(
-    entries: Sequence[Entry], found: Mapping[str, Retirement], unread: Mapping[BranchKey, int] = {}
+    entries: Sequence[Entry], retirements: Mapping[str, Retirement], unread: Mapping[BranchKey, int] = {}
 ) -> list[Branch]:
-    """Group entries, which come newest first. `found` has what is known of their work, by id."""
+    """Group entries, which come newest first. `retirements` says, by id, whose work is merged or deleted."""
     by_key: defaultdict[BranchKey, list[Item]] = defaultdict(list)
     for entry in entries:
         items = by_key[key_of(entry)]
-        items.append(Item(entry, _retirement(entry, items, found)))
+        items.append(Item(entry, _retirement(entry, items, retirements)))
     branches = [Branch(key, items, unread.get(key, 0)) for key, items in by_key.items()]
     return sorted(branches, key=lambda branch: branch.first.rank)
 
 
-def _retirement(entry: Entry, later: list[Item], found: Mapping[str, Retirement]) -> Retirement | None:
+def _retirement(entry: Entry, later: list[Item], retirements: Mapping[str, Retirement]) -> Retirement | None:
     if isinstance(entry, View):
         sessions = [item.entry.session for item in later if isinstance(item.entry, View)]
-        return attention.retirement(entry.session, sessions, found)
+        return attention.retirement(entry.session, sessions, retirements)
     # A run can't be closed, so a failed one would otherwise ask for ever.
     is_replaced = bool(later) and entry.list_state == State.FAILED
-    return found.get(entry.id, Retirement.REPLACED if is_replaced else None)
+    return retirements.get(entry.id, Retirement.REPLACED if is_replaced else None)

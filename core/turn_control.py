@@ -105,9 +105,9 @@ def end(
     """Record that a turn has ended. Return False if it had already ended."""
     turn = turns.load(db, turn_id)
     if turn.running:
-        for run in turn.readings:
-            if run.state in ("waiting", "running"):
-                run.state = "stopped"
+        for reading in turn.readings:
+            if reading.state in ("waiting", "running"):
+                reading.state = "stopped"
         ending = {"state": state, "error": error, "pid": None, "proving": False, "ended_at": clock.now()}
         turns.save(db, turn.model_copy(update=ending))
     return turn.running

@@ -51,10 +51,10 @@ class View:
             return None
         # A turn's round is the one that its message was for. We compare rounds, since a clock may be set back.
         if turn.role == "proposer":
-            is_superseded = self.session.round >= (turn.round or 0)
+            was_said_since = self.session.round >= (turn.round or 0)
         else:
-            is_superseded = self.session.round_at(turn.round or 0).verdict is not None
-        return None if is_superseded or self.session.outcome().is_accepted else turn
+            was_said_since = self.session.round_at(turn.round or 0).verdict is not None
+        return None if was_said_since or self.session.outcome().is_accepted else turn
 
     @property
     def state(self) -> str:

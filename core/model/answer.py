@@ -21,7 +21,7 @@ class Ruling(Model):
 
 
 def _reason_or_none(value: object) -> str | None:
-    """Take anything but words for no reason. An aside like this must not cost the whole answer."""
+    """Return the reason, or None for a placeholder or a non-string. Those must not make the whole answer unusable."""
     if not isinstance(value, str) or value.lower().strip().strip(".-") in ("", "null", "none", "n/a"):
         return None
     return value.strip()

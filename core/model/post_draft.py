@@ -51,7 +51,7 @@ class PostDraft(Model):
     # These two are about what the person has read, so they hold for one round.
     round: int = 0
     event: ReviewEvent = "comment"
-    keeps_summary: bool | None = None  # the model's. With None, it is kept unless the person has edited the review
+    keeps_summary: bool | None = None  # whether the model's is posted. If None, it is unless the review was edited
 
     def of(self, finding_id: str) -> FindingDraft:
         return self.findings.get(finding_id) or FindingDraft()

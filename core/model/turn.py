@@ -114,9 +114,8 @@ class Turn(Model):
     @property
     def agents(self) -> list[str]:
         """List the agents that the turn calls, by the names that they were given."""
-        return list(dict.fromkeys(reading.reviewer for reading in self.readings if reading.state != "kept")) or [
-            self.agent
-        ]
+        reviewers = [reading.reviewer for reading in self.readings if reading.state != "kept"]
+        return list(dict.fromkeys(reviewers or [self.agent]))
 
     @property
     def failed_reviewers(self) -> list[str]:

@@ -62,19 +62,19 @@ def consensus_state(turn: Turn) -> State:
     return states.get(turn.state, State.CANCELLED)
 
 
-def retirement(session: Session, later: Sequence[Session], found: Mapping[str, Retirement]) -> Retirement | None:
+def retirement(session: Session, later: Sequence[Session], retirements: Mapping[str, Retirement]) -> Retirement | None:
     """Say why a session no longer matters, if it doesn't.
 
-    `later` are the newer sessions of its branch. `found` has what git says of each session's work, by id.
+    `later` are the newer sessions of its branch. `retirements` has those that git shows to be merged or deleted.
     """
-    if session.session_id in found:
-        return found[session.session_id]
+    if session.session_id in retirements:
+        return retirements[session.session_id]
     if session.git_dir and branch_under_review(session, session.snapshot) is None:
         # One detached HEAD after another may be quite different work.
         later = [other for other in later if other.snapshot.head == session.snapshot.head]
     # Git can't tell that a plan or a single commit has been merged, but the review of the whole branch shows it.
     if session.kind == "plan" or session.judges_commits or not session.objections:
-        merged = [other for other in later if found.get(other.session_id) == Retirement.MERGED]
+        merged = [other for other in later if retirements.get(other.session_id) == Retirement.MERGED]
         if any(map(_reviews_a_whole_topic_branch, merged)):
             return Retirement.MERGED
     if session.urgency and any(_replaces(other, session) for other in later):

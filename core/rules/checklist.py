@@ -40,8 +40,10 @@ def _words(text: str) -> str:
 def covers(session: Session, quote: str, other: str) -> bool:
     """Tell whether a quote takes in all of another, which does not also stand somewhere else in the spec."""
     outer, inner = _words(quote), _words(other)
-    if outer == inner or inner not in outer:
-        return outer == inner
+    if outer == inner:
+        return True
+    if inner not in outer:
+        return False
     spec = _words(session.spec.text if session.spec else "")
     return spec.count(inner) <= outer.count(inner) * max(1, spec.count(outer))
 
@@ -124,7 +126,9 @@ def finding_for(session: Session, requirement: Requirement) -> Finding | None:
 
 
 def _finding_for(session: Session, quote: str) -> Finding | None:
-    covering = [it for it in session.findings if it.requirement and covers(session, it.requirement, quote)]
+    covering = [
+        finding for finding in session.findings if finding.requirement and covers(session, finding.requirement, quote)
+    ]
     return min(covering, key=lambda finding: finding.state != "open", default=None)
 
 
@@ -134,8 +138,10 @@ def may_stay_missing(session: Session, quote: str) -> bool:
     A withdrawal does so only while the checklist has it as missing. Otherwise it may have meant "it is there".
     """
     finding = _finding_for(session, quote)
-    if finding is None or finding.state != "withdrawn":
-        return finding is not None and session.waiver(finding) is not None
+    if finding is None:
+        return False
+    if finding.state != "withdrawn":
+        return session.waiver(finding) is not None
     return any(entry.state == "missing" and covers(session, entry.quote, quote) for entry in session.requirements)
 
 

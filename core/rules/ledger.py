@@ -21,7 +21,7 @@ def add_step(session: Session, finding: Finding, author: str, action: StepAction
 
 def next_id(session: Session) -> str:
     posted = session.discussion.highest_number if session.discussion else 0
-    return f"F{max(posted, 0, *(finding.number for finding in session.findings)) + 1}"
+    return f"F{max([posted, *(finding.number for finding in session.findings)]) + 1}"
 
 
 def next_order(session: Session) -> int:
@@ -196,7 +196,8 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
     ]
     if identical:
         # Take the nearest. A fault that has come back has both a resolved finding and an open copy, so prefer the copy.
-        finding = min(identical, key=lambda it: (abs((it.line or 0) - (check.line or 0)), it.state != "open"))
+        line = check.line or 0
+        finding = min(identical, key=lambda earlier: (abs((earlier.line or 0) - line), earlier.state != "open"))
         _reopen(session, finding, new, author)
     else:
         finding = _add_finding(session, new, check, author)
@@ -265,15 +266,19 @@ def _follow_the_checklist(
         earlier = checklist.finding_for(session, missing)
         if earlier is None or (earlier.state != "open" and earlier.id in not_given):
             new = checklist.new_finding(missing, session.spec.name)
-            _add_finding(session, new, Checked(None, None, None, None), author).requirement = missing.quote
-        elif earlier.state == "resolved" and rulings.get(earlier.id) == "resolved":
-            raise Refusal("bad_answer", f"{earlier.id} is ruled resolved, but `requirements` has it as missing.")
-        elif earlier.state == "withdrawn" and (
-            earlier.id in rulings or checklist.may_stay_missing(session, missing.quote)
-        ):
-            continue
-        elif earlier.state != "open":
+            finding = _add_finding(session, new, Checked(None, None, None, None), author)
+            finding.requirement = missing.quote
+        elif _must_reopen(session, earlier, missing, rulings.get(earlier.id)):
             add_step(session, earlier, author, "upheld", missing.note or "The requirement is missing again.")
+
+
+def _must_reopen(session: Session, finding: Finding, missing: Requirement, ruling: str | None) -> bool:
+    """Tell whether a missing requirement reopens its finding. `ruling` is the same answer's word on that finding."""
+    if finding.state == "withdrawn":
+        return ruling is None and not checklist.may_stay_missing(session, missing.quote)
+    if finding.state == "resolved" and ruling == "resolved":
+        raise Refusal("bad_answer", f"{finding.id} is ruled resolved, but `requirements` has it as missing.")
+    return finding.state == "resolved"
 
 
 def _require_verdict_to_fit(

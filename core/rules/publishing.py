@@ -20,7 +20,7 @@ class Fate(NamedTuple):
     words: str  # for the user, such as "inline" or "left out"
     is_sent: bool = False
     is_hidden: bool = False  # it is private, or left out
-    update: str | None = None  # for one that was posted before: the news about it, as a person would reword that
+    update: str | None = None  # the news about a finding that was posted before, as text that a person can edit
 
 
 def why_private(session: Session, finding: Finding, posted_ids: Collection[str]) -> str | None:
@@ -58,10 +58,9 @@ def edited_copy(session: Session, draft: PostDraft, posted_ids: Collection[str])
     hidden = {finding.id for finding in session.findings if is_hidden(session, finding, draft, posted_ids)}
     copy = session.model_copy(deep=True)
     for round in copy.rounds:
-        findings = [checklist.finding_for(session, requirement) for requirement in round.requirements]
-        pairs = zip(round.requirements, findings, strict=True)
-        round.requirements = []
-        for requirement, finding in pairs:
+        requirements, round.requirements = round.requirements, []
+        for requirement in requirements:
+            finding = checklist.finding_for(session, requirement)
             if finding and draft.of(finding.id).text:  # the note is a part of the words that were replaced
                 requirement.note = ""
             if not (finding and finding.id in hidden):

@@ -54,7 +54,8 @@ def due(session: Session) -> list[Assignment]:
 def _reading_for_the_spec(session: Session) -> tuple[str, int]:
     """Return the first reading of whoever rules on the missing requirements, or else of the first reviewer."""
     raised = [finding for finding in (*session.open_findings, *session.findings) if finding.requirement]
-    return judge_of(session, raised[0]) if raised else session.reviewers[0], 1
+    reviewer = judge_of(session, raised[0]) if raised else session.reviewers[0]
+    return reviewer, 1
 
 
 def _is_the_spec_unchecked(session: Session) -> bool:

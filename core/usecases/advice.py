@@ -40,9 +40,9 @@ _COMMITS_BACK = (0, 1, 2, 3, 5, 8, 13, 21, 34, 55)  # the bases to try, for one 
 
 def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, strict: bool) -> Remedy:
     """Return what to do about a failure. The remedy is empty if no command would help."""
-    if result.reason == Reason.UNTRUSTED_BASE:
-        return Remedy()
     match result.reason:
+        case Reason.UNTRUSTED_BASE:
+            return Remedy()
         case Reason.TESTS_FAILED | Reason.FINDINGS_REPRODUCED:
             return _fix_failed_run(content, result)
         case Reason.TEXT_TOO_LARGE:
@@ -66,8 +66,7 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
 
     on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
     remedy = _review(on_same_base, result, strict)
-    is_objected_to = result.reason in _OBJECTIONS
-    if "PRE_COMMIT" not in os.environ or is_objected_to:
+    if "PRE_COMMIT" not in os.environ or result.reason in _OBJECTIONS:
         return remedy
     # pre-commit hides unstaged edits from its hooks, so the real work tree may not stand in after all.
     exact = _command(_scope(content), _choice(content, result))

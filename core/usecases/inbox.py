@@ -40,8 +40,8 @@ class Extent(NamedTuple):
         return work_trees(self.location) if self.location else None
 
 
-def read(store: Store, extent: Extent, found: Mapping[str, Retirement] = {}) -> Inbox:
-    """Read the inbox. `found` is what `find_retired` said last."""
+def read(store: Store, extent: Extent, retirements: Mapping[str, Retirement] = {}) -> Inbox:
+    """Read the inbox. `retirements` is the last result of `find_retired`."""
     with store.reading() as db:
         covered = summaries.newest_first(db, extent.location, extent.newest)
         runs = turns.without_session(db, extent.folders, _CONSENSUS_RUNS)
@@ -53,7 +53,7 @@ def read(store: Store, extent: Extent, found: Mapping[str, Retirement] = {}) -> 
     entries: list[Entry] = [queries.consensus_run(store, turn) for turn in runs]
     entries += queries.get_all(store, [summary.id for summary in covered if summary.id in chosen])
     unread = {key: sum(summary.id not in chosen for summary in listed) for key, listed in by_branch.items()}
-    branches = arrange(entries, found, unread)
+    branches = arrange(entries, retirements, unread)
     with_unread = {key for key, number in unread.items() if number}
     return Inbox(branches, len(covered), has_more=not with_unread <= {branch.key for branch in branches})
 
@@ -79,7 +79,9 @@ def to_ask_git_about(inbox: Inbox, all_in_view: bool = False) -> list[Entry]:
     for branch in inbox.branches:
         open_items = [item for item in branch.items if item.own_state != State.ENDED]
         # One that git has retired is asked about again, since its branch may be put back.
-        waiting = [it for it in open_items if it.own_state.needs_the_user and it.retirement != Retirement.REPLACED]
+        waiting = [
+            item for item in open_items if item.own_state.needs_the_user and item.retirement != Retirement.REPLACED
+        ]
         if waiting:
             entries += [item.entry for item in (*waiting, *open_items[:_LATER_SESSIONS])]
         elif all_in_view:
@@ -91,18 +93,18 @@ def find_retired(store: Store, entries: Sequence[Entry]) -> dict[str, Retirement
     """Say, by id, which entries' work has been deleted or merged."""
     from . import retired  # Home's first paint does not need it
 
-    found = retired.find(store, [entry.session for entry in entries if isinstance(entry, View)])
+    retirements = retired.find(store, [entry.session for entry in entries if isinstance(entry, View)])
     for entry in entries:
         if isinstance(entry, ConsensusRun) and not os.path.isdir(entry.folder):  # noqa: PTH112 - it never raises
-            found[entry.id] = Retirement.WORKTREE_DELETED
-    return found
+            retirements[entry.id] = Retirement.WORKTREE_DELETED
+    return retirements
 
 
 def read_now(store: Store, location: Location | None) -> Inbox:
     """Read what needs the user and what is running, with all that git can say about it."""
     inbox = read(store, Extent(location))
-    found = find_retired(store, to_ask_git_about(inbox))
-    return read(store, Extent(location), found) if found else inbox
+    retirements = find_retired(store, to_ask_git_about(inbox))
+    return read(store, Extent(location), retirements) if retirements else inbox
 
 
 def as_items(store: Store, views: Sequence[View]) -> list[Item]:
@@ -111,8 +113,8 @@ def as_items(store: Store, views: Sequence[View]) -> list[Item]:
         order = sessions.newest_first(db, [view.id for view in views])
     by_id = {view.id: view for view in views}
     newest_first = [by_id[id] for id in order]
-    found = find_retired(store, to_ask_git_about(Inbox(arrange(newest_first, {}), len(views))))
-    items = {item.id: item for branch in arrange(newest_first, found) for item in branch.items}
+    retirements = find_retired(store, to_ask_git_about(Inbox(arrange(newest_first, {}), len(views))))
+    items = {item.id: item for branch in arrange(newest_first, retirements) for item in branch.items}
     return sorted((items[id] for id in order), key=lambda item: item.rank)
 
 

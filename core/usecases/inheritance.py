@@ -36,10 +36,11 @@ _COMMITS_SEARCHED = 20
 def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
     """List the findings that a round on this capture must rule on. `subject` is its session, if that exists yet."""
     heir = subject if isinstance(subject, Session) else None
+    heir_id = heir.session_id if heir else None
     with store.reading() as db:
-        ids = sessions.with_objections(db, subject.git_dir)
+        ids = [id for id in sessions.with_objections(db, subject.git_dir) if id != heir_id]
         paths = [file.path for file in capture.files]
-        may_inherit = set(ids) - {heir and heir.session_id} or gate_index.had_findings_lately(
+        may_inherit = bool(ids) or gate_index.had_findings_lately(
             db, subject.git_dir or "", paths, objections.REVIEWS_SEARCHED
         )
     if not may_inherit:  # this is the usual case, and needs no git
@@ -48,7 +49,7 @@ def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
     if subject.kind == "plan":
         inherited = _of_the_same_plan(store, subject, location, capture, ids)
     else:
-        inherited = _of_code(store, subject, location, capture)
+        inherited = _of_code(store, subject, location, capture, heir_id)
     return _lapsed_objections(heir) + inherited
 
 
@@ -75,9 +76,8 @@ def _of_the_same_plan(
     """List the objections to the plan's file. On another branch the text must match, since it may be another plan."""
     if subject.plan_path is None:  # nothing shows that two plans without a file are the same plan
         return []
-    own_id = subject.session_id if isinstance(subject, Session) else None
     with store.reading() as db:
-        others = [sessions.load(db, id) for id in reversed(ids) if id != own_id]
+        others = [sessions.load(db, id) for id in reversed(ids)]
     bequests = []
     for session in others:
         if session.plan_path != subject.plan_path or session.mode == "advise":
@@ -91,17 +91,17 @@ def _of_the_same_plan(
     return bequests
 
 
-def _of_code(store: Store, subject: Subject, location: Location, capture: Capture) -> list[Bequest]:
+def _of_code(store: Store, subject: Subject, location: Location, capture: Capture, heir_id: str | None) -> list[Bequest]:
     snapshot = capture.snapshot
 
-    def is_own_branch(session: Session) -> bool:
-        if not is_on_branch_of(session, subject, snapshot, location.lineage):
-            return False
-        return branch_under_review(subject, snapshot) is not None or _grew_from(repo, session, snapshot)
-
     covered = {file.old_path: file.path for file in capture.files} | {file.path: file.path for file in capture.files}
-    heir_id = subject.session_id if isinstance(subject, Session) else None
     with open_repository(location) as repo:
+
+        def is_own_branch(session: Session) -> bool:
+            if not is_on_branch_of(session, subject, snapshot, location.lineage):
+                return False
+            return branch_under_review(subject, snapshot) is not None or _grew_from(repo, session, snapshot)
+
         repo.unpack(capture.content)
         records = StoredRecords(store, repo)
         base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
