@@ -490,10 +490,10 @@ def require_not_taken_over(session: Session, finding: Finding) -> None:
 
 def _require_replacement(session: Session, finding: Finding) -> None:
     if not finding.has_a_replacement:
-        reason = f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
+        reason = f"{finding.id} comes with no replacement. Fix it yourself, or hand it to the proposer agent."
         raise Obstacle("bad_input", reason, session)
     if not finding.quote_was_found:
-        reason = f"The text that {finding.id} quotes was not found in the work. Fix it by hand, or push back."
+        reason = f"The text that {finding.id} quotes was not found in the work. Fix it yourself, or push back."
         raise Obstacle("bad_input", reason, session)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .. import settings, sources
 from ..base import clock
+from ..base.text import series
 from ..diff.changes import Capture
 from ..errors import Refusal
 from ..git.location import locate
@@ -146,7 +147,8 @@ def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]
     unanswered = [finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking]
     is_a_plain_revision = message.stance == "revised" and not message.responses  # the work answers every finding
     if unanswered and not (is_a_plain_revision or session.other_author):
-        cautions.append(f"Blocking, and without an answer of its own: {', '.join(unanswered)}.")
+        verb = "blocks" if len(unanswered) == 1 else "block"
+        cautions.append(f"You haven't answered {series(unanswered)}, which {verb} the review.")
     return cautions
 
 

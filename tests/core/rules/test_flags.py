@@ -43,4 +43,4 @@ def test_a_reply_that_passes_over_a_blocker_gets_a_warning(world):
     world.write("calc.py", FIXED)
     world.codex.script(Gate())
     result = world.run("reply", "--fixed", "F1", "--detach", "--json")
-    assert "Blocking, and without an answer of its own: F2." in result.err
+    assert "You haven't answered F2, which blocks the review." in result.err

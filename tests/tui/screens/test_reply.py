@@ -23,7 +23,7 @@ async def test_a_reply_is_looked_over_before_it_is_sent(world):
     world.codex.script(answers("approve", rulings={"F1": "resolved", "F2": "withdrawn", "F3": "resolved"}))
     async with dashboard(id, NARROW) as screen:
         await screen.press("f", "p", *"It is not.", "enter", "r", "m", *"One", "ctrl+j", *"two", "enter")
-        await screen.sees("F3 unanswered", "Changed since round 1: 1 file", "without an answer of its own: F3")
+        await screen.sees("F3 unanswered", "Changed since round 1: 1 file", "You haven't answered F3")
         assert queries.get(world.store, id).session.round == 1
         await screen.press("enter")
         await screen.sees("Agreed after 2 rounds")
