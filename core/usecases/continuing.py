@@ -204,21 +204,24 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
 
     proof = proofs.settings_for_review(session, settings.combine(session, request.choice))
     last_proof = proofs.last_proof(view)
-    reader = discussion.DiscussionReader.of(session) if session.pull_request and not view.running else None
+    discussion_reader = discussion.DiscussionReader.of(session) if session.pull_request and not view.running else None
     facts = Facts(
         is_running=view.running is not None,
         is_edited=is_edited,
         is_rebased=is_rebased,
         is_merged=_is_merged(session, work),
         has_answers=bool(_new_message(session, request) or (draft and draft.can_be_sent(session))),
-        lacks_posted_findings=reader is not None and rebuilding.lacks_posted_findings(store, session, reader),
+        lacks_posted_findings=discussion_reader is not None
+        and rebuilding.lacks_posted_findings(store, session, discussion_reader),
         lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
         has_untested_content=proof is not None and current.work_digest != last.work_digest,
         is_by_a_person=request.author == PERSON,
     )
     if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
         return facts
-    thread_replies = new_responses(machine.apply(session, reader.event_for(session))) if reader else []
+    thread_replies = (
+        new_responses(machine.apply(session, discussion_reader.event_for(session))) if discussion_reader else []
+    )
     return facts._replace(
         has_answers=facts.has_answers or bool(thread_replies),
         has_bequests=bool(inheritance.find(store, session, work.capture)),
@@ -247,8 +250,6 @@ def _new_message(session: Session, request: Request) -> str:
     # A draft's message is sent above it.
     was_sent = any(f"\n\n{round.proposal.body.strip()}".endswith(f"\n\n{message}") for round in session.rounds)
     return "" if was_sent or not message else request.message
-
-
 
 
 def require_allowed(store: Store, chosen: Plan) -> None:

@@ -91,7 +91,9 @@ def _of_the_same_plan(
     return bequests
 
 
-def _of_code(store: Store, subject: Subject, location: Location, capture: Capture, heir_id: str | None) -> list[Bequest]:
+def _of_code(
+    store: Store, subject: Subject, location: Location, capture: Capture, heir_id: str | None
+) -> list[Bequest]:
     snapshot = capture.snapshot
 
     covered = {file.old_path: file.path for file in capture.files} | {file.path: file.path for file in capture.files}

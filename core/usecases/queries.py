@@ -133,8 +133,6 @@ def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
     return [view for view in views if view.running or view.id not in retirements]
 
 
-
-
 def review_command(session: Session) -> str | None:
     """Return the `negotiator review` that continues a session from the current folder, if one does."""
     if session.review_command is None:

@@ -95,7 +95,9 @@ class _Composer:
 
     def _review(self, marker: ReviewMarker) -> PullRequestReview:
         comments = list(self._inline_comments())
-        details = {finding.id: self._details(finding) for finding in filter(self._is_told_in_review, self.public.findings)}
+        details = {
+            finding.id: self._details(finding) for finding in filter(self._is_told_in_review, self.public.findings)
+        }
         inline_ids = {comment.finding for comment in comments}
         body = self._body(marker, {id: text for id, text in details.items() if id not in inline_ids})
         head = self.target.state.head
