@@ -211,7 +211,10 @@ def _pass_on_post_edits(db: Connection, bequest: Bequest, heir: Heir) -> None:
 
 
 def bring_waivers_back(db: Connection, before: Session) -> None:
-    """Repeat a person's waivers of copies, for the findings that a session has just taken back by going on."""
+    """Repeat a person's waivers of copies, for the findings that a session has just taken back by going on.
+
+    A waiver from a pull request is not repeated. The session reads its command itself, for as long as that is there.
+    """
     for finding in before.unwaived_findings:
         holder, copy, visited = before, finding, {before.session_id}
         while (heir := copy.taken_over_by) and heir.session_id not in visited and sessions.exists(db, heir.session_id):
@@ -219,7 +222,7 @@ def bring_waivers_back(db: Connection, before: Session) -> None:
             holder = sessions.load(db, heir.session_id)
             copy = guards.require_finding(holder, heir.finding)
         decision = holder.decision(copy)
-        if decision and holder.waiver(copy):
+        if decision and holder.local_waiver(copy):
             defer = decision.action == "deferred"
             sessions.apply(db, before.session_id, Decide("proposer", [finding.id], decision.note, decision.at, defer))
 

@@ -5,7 +5,7 @@ import pytest
 from review_negotiator.core.model.post_draft import PostDraft
 from review_negotiator.core.present.markers import FindingMarker, ReviewMarker, without_marker
 from review_negotiator.core.prompts import build
-from review_negotiator.core.usecases import discussion, moves
+from review_negotiator.core.usecases import discussion, moves, queries
 from review_negotiator.core.usecases.post import Overtaken, prepare_post, send_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -170,6 +170,22 @@ def test_a_waiver_that_was_taken_ends_when_another_machine_posts_its_finding_as_
     job().review(finding(severity="blocker")).post()
     keeper.enter()
     assert discussion.refresh(current_store(), keeper.session).blockers
+
+
+@pytest.mark.parametrize("is_deleted_first", [True, False])
+def test_a_session_that_takes_a_finding_back_keeps_its_waiver_only_while_the_command_stands(github, is_deleted_first):
+    first = posted(github)
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert queries.get(current_store(), manual.start(scope=Scope(pull_request="7"))).session.blockers == []
+    github.push({"new.py": "x = 1\n"})
+    if is_deleted_first:
+        github.comments.pop()
+        session = manual.reply(first)
+    else:
+        session = manual.reply(first)
+        assert session.blockers == []
+        github.comments.pop()
+    assert [it.id for it in discussion.refresh(current_store(), session).blockers] == ["F1"]
 
 
 def test_an_overrule_stays_private_when_another_machine_posts_the_same_words(world, github, job):
