@@ -199,6 +199,7 @@ class Origin(Model):
     was_reproduced: bool = False
     is_from_a_post: bool = False  # it was read back from a pull request, so its session may be on another machine
     is_unanswered: bool = False  # it stood on this very content there, and nobody has replied since
+    is_in_a_hidden_file: bool = False  # its file is now excluded or denied, so no reviewer can see a fix
 
 
 class Heir(Model):

@@ -320,12 +320,15 @@ class Session(Subject):
         return self.round_at(finding.round).snapshot.work_digest
 
     def is_held(self, finding: Finding) -> bool:
-        """Tell whether no reviewer may close a finding in this round, because it was posted on this very content.
+        """Tell whether no reviewer may close a finding in this round.
 
-        Otherwise, running a job in CI again until its reviewer gives in would be a way to get past the finding.
+        Otherwise, running a job in CI again until its reviewer gives in would be a way to get past the finding, and so
+        would excluding its file.
         """
         origin = finding.inherited_from
-        return self.round == 1 and origin is not None and origin.is_unanswered and not finding.is_from_tests
+        if origin is None or finding.is_from_tests:
+            return False
+        return origin.is_in_a_hidden_file or (self.round == 1 and origin.is_unanswered)
 
     def is_new_comment(self, finding: Finding) -> bool:
         """Tell whether this is a comment of the current round, which no reviewer rules on until it is answered."""

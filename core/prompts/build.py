@@ -221,8 +221,8 @@ def _findings_on_the_pull_request(session: Session) -> str:
         )
     if held := [finding.id for finding in findings if session.is_held(finding)]:
         paragraphs.append(
-            f"These findings stood on this very code, and nobody has answered them since: {', '.join(held)}. They stay "
-            "open whatever you rule, so uphold them."
+            "These findings are in a file that you can't read, or stood on this very code and have had no answer "
+            f"since: {', '.join(held)}. They stay open whatever you rule, so uphold them."
         )
     if replied := [finding.id for finding in findings if finding.argument[-1].action == "replied"]:
         paragraphs.append(

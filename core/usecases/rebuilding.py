@@ -139,7 +139,7 @@ def _placed_copies(
             finding.places = {session.round: place} if place else {}
         in_the_repository = list(filter(_cites_a_path_in_the_repository, findings))
         for finding in inheritance.in_hidden_files(repo, in_the_repository, session.exclusions):
-            _take_out_its_code(finding)
+            _mark_as_hidden(finding)
     return findings
 
 
@@ -148,10 +148,12 @@ def _cites_a_path_in_the_repository(finding: Finding) -> bool:
     return {"", ".."}.isdisjoint((finding.current_file or "").split("/"))
 
 
-def _take_out_its_code(finding: Finding) -> None:
+def _mark_as_hidden(finding: Finding) -> None:
     """Remove what a finding quotes from a file that no reviewer may read. An exclude must not clear the finding."""
+    assert finding.inherited_from
+    finding.inherited_from.is_in_a_hidden_file = True
     if finding.quote or finding.line:
-        finding.body = "Its file has been excluded since, so its details are left out. It stands until a fix is shown."
+        finding.body = "Its file has been excluded since, so its details are left out. Only a person can waive it."
         finding.history[0].note = ""
     finding.line = finding.quote = finding.evidence = None
     finding.places = {finding.round: Place(file=finding.current_file)}

@@ -6,7 +6,7 @@ from review_negotiator.core.model.post_draft import PostDraft
 from review_negotiator.core.present.markers import FindingMarker, ReviewMarker, without_marker
 from review_negotiator.core.prompts import build
 from review_negotiator.core.usecases import discussion, moves, queries
-from review_negotiator.core.usecases.post import Overtaken, prepare_post, send_post
+from review_negotiator.core.usecases.post import PreviewOutdated, prepare_post, send_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.github import ACTIONS
@@ -133,6 +133,19 @@ def test_an_exclude_does_not_clear_a_posted_finding_and_the_reviewer_is_not_show
     github.rebase({".negotiator.toml": f'exclude = ["{name}"]\n'}, {name: BUGGY})
     second = job()
     assert second.blockers == [("F1", "major")] and "a / b" not in second.session.model_dump_json()
+
+
+@pytest.mark.parametrize("ruling", ["resolved", "withdrawn"])
+def test_only_a_person_can_clear_a_posted_finding_whose_file_is_now_excluded(github, job, ruling):
+    github.push({"lib.py": BUGGY})
+    job().review(finding(file="lib.py")).post()
+    github.rebase({".negotiator.toml": 'exclude = ["lib.py"]\n'}, {"lib.py": f"{BUGGY}# Fixed.\n"})
+    github.reply(github.comments[0], "Fixed.")
+    second = job().review(F1=ruling)
+    assert second.blockers == [("F1", "major")] and not second.gate().passed
+    second.post()
+    github.reply(github.comments[0], "/overrule I have read the fix.", "maintainer")
+    assert job().review().gate().passed
 
 
 def test_a_pull_request_of_only_generated_files_can_pass(github, job):
@@ -344,7 +357,7 @@ def test_of_two_jobs_at_once_the_second_adds_only_what_the_first_lacked(github, 
     prepared = prepare_post(current_store(), second.id)
     first.post()
     second.enter()
-    with pytest.raises(Overtaken):  # what was a new thread would now be a reply
+    with pytest.raises(PreviewOutdated):  # what was a new thread would now be a reply
         send_post(current_store(), prepared)
     second.post()
     assert [len(thread) for thread in github.threads] == [2, 1] and len(job().blockers) == 3
