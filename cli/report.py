@@ -159,18 +159,18 @@ def _byline(message: Message, prefix: str = "") -> str:
 
 
 def _verdict(session: Session, review: Message) -> list[str]:
-    digest = overview.digest(session, review)
-    if digest is None:
+    condensed = overview.condense(session, review)
+    if condensed is None:
         return _message(review)
-    lines = [_byline(review), paint(one_line(digest.tally))]
-    for reading in digest.shown:
+    lines = [_byline(review), paint(one_line(condensed.tally))]
+    for reading in condensed.shown:
         lines += [
             "",
             paint(f"{one_line(overview.source_of(review, reading))}:"),
             paint(reading.summary.strip()),
         ]
-    if digest.others:
-        lines.append(paint(f"{digest.others_in_words}: negotiator show {session.session_id}", dim=True))
+    if condensed.others:
+        lines.append(paint(f"{condensed.others_in_words}: negotiator show {session.session_id}", dim=True))
     return lines
 
 

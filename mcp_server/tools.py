@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from ..core import turn_control
 from ..core.agents import installed
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
-from ..core.base.text import clip
+from ..core.base.text import as_read_from_a_file, clip
 from ..core.errors import Refusal
 from ..core.git import location
 from ..core.model.answer import AgentResponse, Answer, NewFinding, Reply, ReportedRequirement, Ruling
@@ -452,10 +452,7 @@ def _merge_artifacts(artifact: Artifact, top_level: Artifact) -> Artifact:
 
 
 def _normalise_plan(text: str | None) -> str | None:
-    """Drop a BOM and Windows line ends, as reading the plan from a file would."""
-    if text is None:
-        return None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return None if text is None else as_read_from_a_file(text)
 
 
 def _scope(artifact: Artifact, plan: str | None) -> Scope:

@@ -216,7 +216,7 @@ class MoveActions:
             await self._make_or_queue("hand over", ids, session, model.is_a_turn_running, partial(make, instruction))
             self._finish(groups[choice])
 
-        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
+        notice = wording.auto_notice(session, proposer.name)
         about = self._about(f"{notice} Its answers go into your draft.", findings)
         choices = [_names(findings)]
         if others:

@@ -258,7 +258,7 @@ def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
     from ...core.usecases import scheduling
 
     proposer = scheduling.require_proposer(*choices)
-    notice = wording.auto_notice(subject.repo_root, proposer.name, subject.source.kind == "staged")
+    notice = wording.auto_notice(subject, proposer.name)
     terminal.note(paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
 
 

@@ -124,7 +124,7 @@ def post_command(
     It goes through gh, and adds only what the pull request lacks. A finding that was overruled or withdrawn before it
     was posted stays private. To reword a finding or change its severity, press P in the dashboard.
     """
-    from ...core.usecases.post import Overtaken, prepare_post, send_post
+    from ...core.usecases.post import PreviewOutdated, prepare_post, send_post
 
     session = options.find_session(store, id).session
     draft = _post_draft(store, session, flags, is_saved=not dry_run)
@@ -136,7 +136,7 @@ def post_command(
             already_warned = post.cautions
         try:
             post = send_post(store, post)
-        except Overtaken:
+        except PreviewOutdated:
             if not yes:  # the user approved a text that is no longer the one to send
                 raise
             post = send_post(store, prepare_post(store, session.session_id, pr, draft))

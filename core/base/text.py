@@ -8,6 +8,11 @@ from collections.abc import Iterable, Sequence
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def as_read_from_a_file(text: str) -> str:
+    """Drop a BOM and Windows line ends from text that did not come through our reading of files."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def inert(text: str) -> str:
     """Make text safe to print, by making escape codes and bidi controls visible. Newlines and tabs stay."""
     return _UNSAFE.sub(_visible, text.replace("\r\n", "\n"))

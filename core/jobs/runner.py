@@ -119,7 +119,7 @@ def _time_limit(turn: Turn) -> float:
 
 
 def _time_for_proof(proof: ProofSettings) -> float:
-    """Allow two runs for each claim: tests may also run on the base, and a script on earlier content."""
+    """Allow four runs for each claim: a script may also run on earlier content, on the base and with its fix."""
     most_claims = limits.REPRODUCTIONS + 1
     batches = math.ceil(most_claims / proof.parallel) + 1
-    return 2 * batches * (proof.timeout + _GRACE_SECONDS)
+    return 4 * batches * (proof.timeout + _GRACE_SECONDS)

@@ -237,9 +237,9 @@ def _positions(session: Session) -> list[tuple[str, str]]:
     if last is None or not last.body.strip():
         return []
     label = "" if session.current_review else f"**Earlier, in round {last.round}, the reviewer said**"
-    if digest := overview.digest(session, last):
-        summaries = [_summary(last, reading) for reading in digest.shown]
-        return [(last.role, paragraphs([label, inline(digest.tally), *summaries]))]
+    if condensed := overview.condense(session, last):
+        summaries = [_summary(last, reading) for reading in condensed.shown]
+        return [(last.role, paragraphs([label, inline(condensed.tally), *summaries]))]
     return [(last.role, paragraphs([label, quoted(last.body, last.author == PERSON)]))]
 
 
@@ -248,8 +248,8 @@ def _other_summaries(session: Session) -> list[_Section]:
     review = session.current_review
     if review is None or session.outcome() == Outcome.DEADLOCKED:  # a final position has every summary
         return []
-    digest = overview.digest(session, review)
-    texts = [_summary(review, reading) for reading in digest.others] if digest else []
+    condensed = overview.condense(session, review)
+    texts = [_summary(review, reading) for reading in condensed.others] if condensed else []
     return [_Section("summary", str(number), text, _Rank.TRANSCRIPT) for number, text in enumerate(texts)]
 
 

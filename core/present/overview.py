@@ -16,7 +16,7 @@ from . import wording
 # The verdict
 
 
-class Digest(NamedTuple):
+class Condensed(NamedTuple):
     """A review of several readings, cut down to each reviewer's verdict and the summaries that matter most."""
 
     tally: str  # each reviewer's verdict
@@ -29,7 +29,7 @@ class Digest(NamedTuple):
         return f"{number:,} more {'summary' if number == 1 else 'summaries'}"
 
 
-def digest(session: Session, message: Message) -> Digest | None:
+def condense(session: Session, message: Message) -> Condensed | None:
     """Choose the summary behind the most severe objection, and that of the reading that checked the spec.
 
     Return None unless the message is a review with several readings.
@@ -42,7 +42,9 @@ def digest(session: Session, message: Message) -> Digest | None:
     shown = [lead, *(reading for reading in also_shown if reading is not lead)]
     others = [reading for reading in message.readings if reading not in shown]
     parts = len(session.round_at(message.round).snapshot.parts)
-    return Digest(" ".join(_stance(name, message.readings, parts) for name in wording.authors(message)), shown, others)
+    return Condensed(
+        " ".join(_stance(name, message.readings, parts) for name in wording.authors(message)), shown, others
+    )
 
 
 def source_of(message: Message, reading: Reading) -> str:

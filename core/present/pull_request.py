@@ -201,7 +201,7 @@ def proof_text(session: Session, finding: Finding) -> str:
     return inline(f"Its reproduction: {proof_wording.as_judged(session, finding)}.")
 
 
-def is_settled(session: Session, finding: Finding) -> bool:
+def no_longer_stands(session: Session, finding: Finding) -> bool:
     """Tell whether a finding is closed or waived, so that its thread can be resolved."""
     return _is_closed(session, finding) or bool(session.waiver(finding))
 
@@ -221,7 +221,7 @@ def finding_marker(session: Session, finding: Finding, key: str, is_described: b
     # Another session replies only if these differ, and not each time that it upholds the same code.
     facts: list[object] = [finding.state, finding.severity, finding.state == "open" and session.waiver(finding)]
     replies = [id for step in finding.argument for id in step.comment_ids]
-    if not is_settled(session, finding):
+    if not no_longer_stands(session, finding):
         facts += [finding.place.excerpt if finding.place else None, replies]
     return FindingMarker(
         session_id=session.session_id,

@@ -9,7 +9,7 @@ from ..model import names
 from ..model.finding import ARGUMENT, DECISIONS, PERSON, PROOF, SCRIPTED, TESTS, Decision, Finding, Step, StepAction
 from ..model.round import Message
 from ..model.session import Outcome, Session, Status
-from ..model.source import Snapshot
+from ..model.source import Snapshot, Subject
 from ..rules import flags, guards, ledger, proof_state
 from . import proof_wording, source_wording
 
@@ -113,15 +113,15 @@ def suggested_spec(earlier: Session, option: str) -> str:
     return f"The {source_wording.subject(earlier)} was agreed in session {id}. To check against it, give {option} {id}."
 
 
-def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
+def auto_notice(subject: Subject, agent: str | None = None) -> str:
     """Warn that an agent is about to edit the user's files."""
     name = "An agent"
     if agent:
         name = names.title(agent)
     elif default := agent_table.proposer():
         name = default.title
-    staging = " Its edits are staged." if stages else ""
-    return f"{name} will answer the findings, and will edit files in {root}.{staging} It never commits."
+    staging = " Its edits are staged." if subject.source.kind == "staged" else ""
+    return f"{name} will answer the findings, and will edit files in {subject.repo_root}.{staging} It never commits."
 
 
 # Reviewers

@@ -12,7 +12,7 @@ from ..model.session import Session
 
 ProofState = Literal["reproduced", "not_reproduced", "fixed", "could_not_run"]
 
-_UNSTEADY = "It failed and then passed on the very same files, so its passing shows nothing. Check this one by hand."
+_UNSTEADY = "It failed and then passed on the very same files, so its passing shows nothing. Check this one manually."
 
 
 class Proof(NamedTuple):

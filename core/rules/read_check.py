@@ -21,7 +21,7 @@ _NOT_RUN_BY_TESTS = re.compile(
 )
 
 
-class Requirement(NamedTuple):
+class NeededRead(NamedTuple):
     """Files of which a run must read at least one, or else it shows nothing."""
 
     files: Sequence[str]
@@ -33,7 +33,7 @@ class Requirement(NamedTuple):
         return [*self.files, *(self.only_after or ())]
 
 
-def for_tests(changed: Collection[str], old_builds: Sequence[str]) -> list[Requirement]:
+def for_tests(changed: Collection[str], old_builds: Sequence[str]) -> list[NeededRead]:
     """Require a pass to read some changed source and, if C or Rust has changed, some of that too.
 
     Most failures count whatever was read, since a broken setting stops the tests before they reach any source. One
@@ -41,47 +41,47 @@ def for_tests(changed: Collection[str], old_builds: Sequence[str]) -> list[Requi
     """
     sources = _sources(changed)
     compiled = _of_extensions(sources)
-    requirements = [Requirement(compiled), Requirement(sources)]
+    needed_reads = [NeededRead(compiled), NeededRead(sources)]
     if compiled:
         any_changed_file = list(dict.fromkeys([*compiled, *sorted(changed)]))  # the first file chooses the advice
-        requirements.append(Requirement(compiled, applies_to_a_failure=True, only_after=old_builds))
-        requirements.append(Requirement(any_changed_file, applies_to_a_failure=True))
-    return requirements
+        needed_reads.append(NeededRead(compiled, applies_to_a_failure=True, only_after=old_builds))
+        needed_reads.append(NeededRead(any_changed_file, applies_to_a_failure=True))
+    return needed_reads
 
 
 def for_a_reproduction(
     changed: Collection[str], accused: str | None, old_builds: Sequence[str], has_failed: bool
-) -> list[Requirement]:
+) -> list[NeededRead]:
     """Require the finding's file or some changed source, since a fix may move the code.
 
     A script that loads one of the user's `old_builds` must also build the changed extension. One that has shown the
     fault is known to reach the code, so if it now fails sooner, the edit broke something.
     """
     sources = _sources(changed)
-    rebuilds = Requirement(_of_extensions(sources), applies_to_a_failure=not has_failed, only_after=old_builds)
+    rebuilds = NeededRead(_of_extensions(sources), applies_to_a_failure=not has_failed, only_after=old_builds)
     if accused is None:
-        return [rebuilds, Requirement(sources)]
+        return [rebuilds, NeededRead(sources)]
     if _of_extensions([accused]):
         sources = _of_extensions(sources)
     files = list(dict.fromkeys([accused, *sources]))
     accuses_source = toolchain_of(accused) is not None
-    return [rebuilds, Requirement(files, applies_to_a_failure=accuses_source and not has_failed)]
+    return [rebuilds, NeededRead(files, applies_to_a_failure=accuses_source and not has_failed)]
 
 
 def why_it_shows_nothing(
-    result: Result, requirements: Sequence[Requirement], was_read: Mapping[str, bool]
+    result: Result, needed_reads: Sequence[NeededRead], was_read: Mapping[str, bool]
 ) -> str | None:
     """Say which code a run never read, and what to do about it. Return None if its result counts.
 
     `was_read` lacks the files that a run could not have read, such as those that its tree does not have.
     """
-    for requirement in requirements:
-        files = [file for file in requirement.files if file in was_read]
+    for needed in needed_reads:
+        files = [file for file in needed.files if file in was_read]
         if not files or any(was_read[file] for file in files):
             continue
-        if result == "failed" and not requirement.applies_to_a_failure:
+        if result == "failed" and not needed.applies_to_a_failure:
             continue
-        if requirement.only_after is None or any(map(was_read.get, requirement.only_after)):
+        if needed.only_after is None or any(map(was_read.get, needed.only_after)):
             names = short_series([clip(file, 100) for file in files])
             advice = (toolchain_of(files[0]) or COMMON).if_unread
             return f"It {result} without reading {names}: it never reaches that code, or runs an old copy. {advice}"

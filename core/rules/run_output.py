@@ -24,14 +24,14 @@ _MISSING = {
 _CONFINED = {
     "(?i)network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN"
     "|ENOTCACHED|GOPROXY=off": (
-        "It tried the network, and the sandbox has none. Install what it needs first, or check this by hand."
+        "It tried the network, and the sandbox has none. Install what it needs first, or check this manually."
     ),
     "Not a valid object name HEAD|(?:ambiguous argument|bad revision) '(?:HEAD|origin/)|No names found": (
-        "It needs git history, and the copy has only one commit. Check this by hand."
+        "It needs git history, and the copy has only one commit. Check this manually."
     ),
-    "Operation not permitted|EPERM": "The sandbox refused it something. Check this by hand.",
-    "(?i)read-only file system": "It tried to write where the sandbox allows no writing. Check this by hand.",
-    "(?i)No space left on device|ENOSPC": "It used up the temporary space that a run may have. Check this by hand.",
+    "Operation not permitted|EPERM": "The sandbox refused it something. Check this manually.",
+    "(?i)read-only file system": "It tried to write where the sandbox allows no writing. Check this manually.",
+    "(?i)No space left on device|ENOSPC": "It used up the temporary space that a run may have. Check this manually.",
 }
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
 _FAILED_TEST = re.compile(  # as pytest, unittest, Go, Cargo, TAP, Jest and Vitest name one

@@ -13,7 +13,7 @@ from ..errors import Refusal
 from ..model.finding import Reproduction, ReproductionFile, Run, why_unusable
 from ..process.temporary import remove_tree
 from ..rules import read_check, run_output
-from ..rules.read_check import Requirement
+from ..rules.read_check import NeededRead
 from ..rules.run_output import FIX_THE_SCRIPT, RunVerdict
 from ..toolchains import python
 from . import reads
@@ -30,7 +30,7 @@ class _Observed(NamedTuple):
     result: CommandResult
     shown_output: str  # without the paths of the project and the home folder, since it may be published
     edited: list[str]
-    requirements: Sequence[Requirement]
+    needed_reads: Sequence[NeededRead]
     was_read: dict[str, bool]
     installed_copy: Path | None  # of the project's code, which was run in its place
 
@@ -60,9 +60,9 @@ class Runner:
         """
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
-        requirements = read_check.for_a_reproduction(self.changed, accused, self.template.needs.old_builds, has_failed)
+        needed_reads = read_check.for_a_reproduction(self.changed, accused, self.template.needs.old_builds, has_failed)
         under_test = [accused] if accused else self.changed
-        observed = await self._run(script.command, under_test, requirements, script.files, project_files)
+        observed = await self._run(script.command, under_test, needed_reads, script.files, project_files)
         exit_code = observed.result.exit_code or 0
         reason = _why_no_result(observed, FIX_THE_SCRIPT)
         if exit_code:
@@ -76,8 +76,8 @@ class Runner:
 
     async def run_tests(self, command: str) -> Run:
         """Run the test command. Its build may rewrite a tracked file, if the content stays the same."""
-        requirements = read_check.for_tests(self.changed, self.template.needs.old_builds)
-        observed = await self._run(command, self.changed, requirements, may_rewrite=True)
+        needed_reads = read_check.for_tests(self.changed, self.template.needs.old_builds)
+        observed = await self._run(command, self.changed, needed_reads, may_rewrite=True)
         if reason := _why_no_result(observed, _ONLY_CHECK):
             return self._as_run(command, RunVerdict("could_not_run", reason), observed)
         verdict = RunVerdict("failed" if observed.result.exit_code else "passed")
@@ -96,7 +96,7 @@ class Runner:
         self,
         command: str,
         under_test: Collection[str],
-        requirements: Sequence[Requirement],
+        needed_reads: Sequence[NeededRead],
         files: Sequence[ReproductionFile] = (),
         project_files: Collection[str] = (),
         may_rewrite: bool = False,
@@ -106,7 +106,7 @@ class Runner:
         copy = TreeCopy(self.template, workspace)
         try:
             await asyncio.to_thread(copy.write, files, project_files, self.changed)
-            watched = copy.readable_files({file for requirement in requirements for file in requirement.watched})
+            watched = copy.readable_files({file for needed in needed_reads for file in needed.watched})
             with reads.watching(watched, workspace.folder) as list_unread:
                 await asyncio.to_thread(copy.remember_files)  # only now, since watching a file changes its times
                 sandbox = await self.sandbox
@@ -117,7 +117,7 @@ class Runner:
                 result=result,
                 shown_output=_without_private_paths(result.output, workspace),
                 edited=await asyncio.to_thread(copy.edited_files, may_rewrite),
-                requirements=requirements,
+                needed_reads=needed_reads,
                 was_read={name: path not in unread for path, name in watched.items()},
                 installed_copy=python.installed_instead(sources, workspace.copy, workspace.python_environments),
             )
@@ -129,7 +129,7 @@ class Runner:
             if self.template.leaves_out(name):
                 return (
                     f"It needs {name}, but submodules and ignored, denied or secret files are not copied. "
-                    "If it is built, start the command with that build. Otherwise, check this by hand."
+                    "If it is built, start the command with that build. Otherwise, check this manually."
                 )
         return None
 
@@ -168,7 +168,7 @@ def _discount_if_other_code_ran(verdict: RunVerdict, observed: _Observed) -> Run
         return RunVerdict("could_not_run", f"{cause} Install the project as editable: `pip install -e .`.")
     if verdict.result == "could_not_run":
         return verdict
-    if reason := read_check.why_it_shows_nothing(verdict.result, observed.requirements, observed.was_read):
+    if reason := read_check.why_it_shows_nothing(verdict.result, observed.needed_reads, observed.was_read):
         return RunVerdict("could_not_run", reason)
     return verdict
 

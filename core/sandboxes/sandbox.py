@@ -167,7 +167,7 @@ class Launcher(NamedTuple):
 
         why_stopped = ""
         if watch.done() and not watch.cancelled():
-            why_stopped = f"It was stopped for taking {watch.result()}. Run less at once, or check this by hand."
+            why_stopped = f"It was stopped for taking {watch.result()}. Run less at once, or check this manually."
         elif process.timed_out:
             why_stopped = f"It was stopped after {duration(timeout)}. If it needs longer, raise `prove_timeout`."
         report = re.search(rf"{token} (\d+)", process.stderr)

@@ -8,7 +8,7 @@ from .. import forges
 from ..agents import registry
 from ..base import limits
 from ..base.files import read_file
-from ..base.text import clip, one_line
+from ..base.text import as_read_from_a_file, clip, one_line
 from ..errors import Refusal
 from ..git import exclusions
 from ..git.location import ask_git, locate
@@ -42,7 +42,7 @@ def attach_text(work: Preview, text: str) -> Preview:
 
 
 def _with_checked_spec(work: Preview, spec: Spec) -> Preview:
-    text = spec.text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = as_read_from_a_file(spec.text)
     limits.check_text(f"The spec ({spec.name})", text, limits.SPEC_CHARS)
     if not any(map(str.isalnum, text)):
         raise Refusal("bad_input", f"The spec ({spec.name}) is empty. Write what the work should do, or leave it out.")

@@ -29,13 +29,13 @@ def message_lines(session: Session, message: Message, in_full: bool, width: int,
         rows += wrapped(inline((remembered, theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
-    if digest := overview.digest(session, message):
-        rows += wrapped(inline(digest.tally), inner)
-        for reading in digest.shown + digest.others if in_full else digest.shown:
+    if condensed := overview.condense(session, message):
+        rows += wrapped(inline(condensed.tally), inner)
+        for reading in condensed.shown + condensed.others if in_full else condensed.shown:
             source = inline((overview.source_of(message, reading), _colour(reading, theme) + theme.bold))
             rows += [[], *wrapped(source, inner), *markdown.render(reading.summary, inner, theme)]
-        if digest.others and not in_full:
-            rows += wrapped(inline((f"▸ {digest.others_in_words}", theme.muted)), inner)
+        if condensed.others and not in_full:
+            rows += wrapped(inline((f"▸ {condensed.others_in_words}", theme.muted)), inner)
     elif message.body.strip():
         rows += markdown.render(message.body, inner, theme)
     rows += steps

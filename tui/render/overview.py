@@ -22,9 +22,9 @@ def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -
     assert review
     rows = wrapped(inline((wording.headline(session), theme.bold)), width)
     summary = review.body
-    if digest := overview.digest(session, review):
-        rows += wrapped(inline((digest.tally, theme.role["reviewer"])), width)
-        summary = digest.shown[0].summary
+    if condensed := overview.condense(session, review):
+        rows += wrapped(inline((condensed.tally, theme.role["reviewer"])), width)
+        summary = condensed.shown[0].summary
     said = markdown.render(summary, width - 2, theme) if summary.strip() else []
     if len(said) > most_lines:
         said = [*said[: most_lines - 1], lines.as_line(Text("… more in the scratchpad", theme.muted))]

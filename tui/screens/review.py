@@ -414,7 +414,7 @@ class ReviewScreen(SessionPage):
     async def _confirm_auto(self) -> None:
         session = self.model.session
         proposer = await self.model.call(lambda commands: commands.require_proposer(session.choice))
-        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
+        notice = wording.auto_notice(session, proposer.name)
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
         start = partial(self.start_change, "auto", lambda commands: commands.run_auto(seen=Seen.of(session)))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)

@@ -10,10 +10,10 @@ from ...store.database import Store
 from .. import personal
 from .composing import compose
 from .post import Post
-from .sending import Overtaken, send_post
+from .sending import PreviewOutdated, send_post
 from .target import Target
 
-__all__ = ["Overtaken", "Post", "Target", "compose", "prepare_post", "send_post"]
+__all__ = ["Post", "PreviewOutdated", "Target", "compose", "prepare_post", "send_post"]
 
 
 def prepare_post(store: Store, session_id: str, pr: str | None = None, draft: PostDraft | None = None) -> Post:

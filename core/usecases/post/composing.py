@@ -150,7 +150,7 @@ class _Composer:
         """Tell whether a review has a finding in full. One that was posted before, and has ended, needs news."""
         if finding.id in self.threads:
             return False
-        has_ended_since_its_post = finding.id in self.earlier and pull_request.is_settled(self.public, finding)
+        has_ended_since_its_post = finding.id in self.earlier and pull_request.no_longer_stands(self.public, finding)
         return not has_ended_since_its_post or bool(self._history(finding))
 
     def _details(self, finding: Finding) -> str:
@@ -218,8 +218,8 @@ class _Composer:
         sharing = [finding for finding in self.public.findings if self.threads.get(finding.id) is thread]
         keys = {self.earlier[finding.id].key for finding in sharing if finding.id in self.earlier}
         others = [other for other in self.posted.findings_in(thread) if other.key not in keys]
-        are_settled = all(pull_request.is_settled(self.public, finding) for finding in sharing)
-        return are_settled and not any(other.is_open and other.description for other in others)
+        none_stands = all(pull_request.no_longer_stands(self.public, finding) for finding in sharing)
+        return none_stands and not any(other.is_open and other.description for other in others)
 
     def _own_replies(self) -> Iterator[ThreadReply]:
         for thread in self.posted.threads:

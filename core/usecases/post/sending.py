@@ -23,7 +23,7 @@ from .post import Post, ThreadReply
 from .target import Target
 
 
-class Overtaken(Refusal):
+class PreviewOutdated(Refusal):
     """Another review was posted after the preview, so that other texts are now due."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ def send_post(store: Store, approved: Post) -> Post:
         Seen.of(target.session).require_unchanged(queries.get(store, session_id).session)
         post = compose(target, approved.draft, _read_posted(target))
         if not _contents(post) <= _contents(approved):
-            raise Overtaken
+            raise PreviewOutdated
         replies = post.replies
         if review := post.review:
             _require_same_head(post, review)
