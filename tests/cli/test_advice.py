@@ -37,6 +37,18 @@ def test_a_reviewed_file_that_was_left_out_of_the_commit_is_named_and_can_be_add
     assert world.run("check", "--commit", "HEAD").code == 0 and ".env" not in world.git("ls-files")
 
 
+def test_a_push_without_the_agreed_fix_is_told_to_commit_it(world):
+    id = manual.objected()
+    world.write("calc.py", FIXED)
+    manual.reply(id, fixed=["F1"])
+    manual.review(id, "approve", rulings={"F1": "resolved"})
+    result = world.run("check", "--change", "--commit", "HEAD")
+    assert result.code == 1 and "accepted the work tree, but the commit differs" in result.out
+    for command in commands_in(result.out):
+        paste(world, command)
+    assert world.run("check", "--change", "--commit", "HEAD").code == 0
+
+
 def test_a_commit_that_is_not_checked_out_can_be_reviewed_as_advised(world):
     world.git("switch", "-q", "main")
     world.codex.script(answers("approve"))
