@@ -73,7 +73,10 @@ class MoveActions:
             return Handler(partial(self._unqueue, queued))
         if waived := guards.eligible(NextAction.TAKE_BACK, session, findings)[0]:
             return Handler(partial(self._take_back, waived))
-        if applied := guards.eligible(NextAction.UNDO, session, findings)[0]:
+        # A replacement marks its finding as fixed, so a pushback on it came later, and is undone first.
+        disputed = {id for id, response in self._model.draft.responses.items() if response.disposition == "pushback"}
+        undisputed = [finding for finding in findings if finding.id not in disputed]
+        if applied := guards.eligible(NextAction.UNDO, session, undisputed)[0]:
             return Handler(partial(self._confirm_apply, applied, undo=True))
         return None
 
@@ -259,8 +262,8 @@ class MoveActions:
         def on_yes() -> None:
             move = partial(self._make_or_queue, verb, list(edits), session, model.is_an_agent_editing, make)
             self._page.tasks.start(f"{verb} {_ids(chosen)}", move)
-            # It stays on the finding, where the user can see the edit and run its reproduction again.
-            self._finish(chosen, move_on=False)
+            # The cursor stays on a finding with a reproduction, since the next step is to run that again.
+            self._finish(chosen, move_on=not (undo or any(finding.reproduction for finding in chosen)))
 
         previews: list[RenderableType] = [inline((f"! {refusal.message}", theme.warning)) for refusal in refusals]
         for finding in chosen:

@@ -87,7 +87,6 @@ TOUR = [
     ("Which call", "\r"),
     ("applies this fix too", "A"),
     ("Apply (enter)", "\r"),
-    ("goes to F3", "}"),
     ("defers it", "l"),
     ("SHOP-212", "\r"),
     ("sends your reply", "r"),

@@ -104,6 +104,27 @@ async def test_marked_replacements_are_applied_together_and_the_others_stay_mark
     ).read_text() == "import math\nimport sys\n\n\ndef quotient(a, b):\n    return a // b\n"
 
 
+async def test_applying_a_replacement_goes_to_the_next_finding(world):
+    id = manual.objected(finding("One", replacement="return a // b"), finding("Two", **FIRST_LINE))
+    async with dashboard(id) as screen:
+        await screen.press("A", "enter")
+        await screen.sees("✎ fixed")
+        await screen.press("p", *"No", "enter")
+        await screen.until(lambda: drafted(world, id) == {"F1": "fixed", "F2": "pushback"})
+
+
+async def test_undo_takes_back_a_pushback_before_the_replacement_that_it_followed(world):
+    id = manual.objected(finding(replacement="return a // b"))
+    async with dashboard(id) as screen:
+        await screen.press("A", "enter")
+        await screen.sees("✎ fixed")
+        await screen.press("p", *"No", "enter")
+        await screen.until(lambda: drafted(world, id) == {"F1": "pushback"})
+        await screen.press("u")
+        await screen.until(lambda: drafted(world, id) == {})
+    assert "a // b" in (world.repo / "calc.py").read_text()
+
+
 async def test_two_findings_with_the_same_replacement_are_both_fixed_by_it(world):
     id = manual.objected(*(finding(title, replacement="return a // b") for title in ("One", "Two")))
     async with dashboard(id) as screen:
@@ -115,7 +136,7 @@ async def test_moves_that_edit_wait_for_the_proposer_agent_and_are_then_made_in_
     id = manual.objected(finding("One", **FIRST_LINE), finding("Two", replacement="return a // b"), finding("Three"))
     world.claude.script(agent := Gate(fixes("F1")), fixes("F3"))
     async with dashboard(id) as screen:
-        await screen.press("h", "enter", "A", "enter", "}", "h", "enter")
+        await screen.press("h", "enter", "A", "enter", "h", "enter")
         await screen.sees("Queued until the agent has finished: apply F2; hand over F3")
         assert (world.repo / "calc.py").read_text() == BUGGY
         agent.release()
@@ -172,7 +193,7 @@ async def test_what_is_done_while_the_reviewer_reads_stands_after_its_verdict(wo
     world.codex.script(reviewer := Gate(answers("request_changes", rulings={"F1": "upheld", "F2": "upheld"})))
     scheduling.start_review(world.store, id)
     async with dashboard(id) as screen:
-        await screen.press("A", "enter", "}", "l", *"Later", "enter")
+        await screen.press("A", "enter", "l", *"Later", "enter")
         await screen.sees("✎ fixed", "You deferred", "Codex · round 2")
         reviewer.release()
         await screen.sees("your move", "Every finding has an answer")
