@@ -95,7 +95,7 @@ def publish_command(
     options.require_at_most_one(issue=issue, new=new)
     prepared = publish.prepare_issue(plan, Path(), title, str(issue) if issue else None, new)
     if not (yes or terminal.ask_approval(prepared.question)):
-        raise Refusal("not_approved", "Nothing was published. To approve it, answer y, or pass --yes.")
+        raise Refusal("not_approved", "Nothing was published. To publish it, answer y, or pass --yes.")
     url = publish.publish(prepared)
     if as_json:
         terminal.say_json({"url": url, "updated": prepared.number is not None})

@@ -180,8 +180,10 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     if not plan.step.only_reports and (inheritance := wording.inheritance(session)):
         terminal.note(paint(inheritance, "yellow"))
         was_on = choice.prove or (plan.view and plan.step.opens_a_round and plan.view.session.choice.prove)
-        if session.choice.prove and not was_on:
+        if session.choice.prove and not (was_on or plan.step.starts_a_session):
             _announce_proof(view, session.choice)
+    if plan.step.starts_a_session:
+        _announce_first_proof(plan.work, view)
     return view
 
 
@@ -238,18 +240,22 @@ def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
 
 def _announce_review(preview: Preview, choice: AgentChoice) -> None:
     """Say what will be reviewed and by whom. An empty change, or one that can't be proved, is refused first."""
-    from ...core.usecases import start
+    from ...core.usecases import proofs, start
     from .. import report
 
     start.require_content(preview)
-    proof_notice = preview.proof_notice(choice)
+    proofs.require_code_if_asked(preview.subject, choice)
     terminal.note(
         f"Reviewing {one_line(preview.describe(choice))}.",
         *report.skipped_files(preview.snapshot.skipped),
         *report.warning_lines(preview.warnings),
     )
-    if proof_notice:
-        terminal.note(proof_notice)
+
+
+def _announce_first_proof(preview: Preview, view: View) -> None:
+    """Say what a new session will run. That is known only once it is stored, since inheriting can turn proof on."""
+    if notice := preview.proof_notice(view.session.choice):
+        terminal.note(notice)
 
 
 def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
@@ -290,6 +296,7 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     preview = _with_spec(store, start.preview_consult(store, _scope(flags), question, choice), flags["spec"])
     _announce_review(preview, choice)
     view = start.start(store, preview, question, mode="advise", choice=choice, **_session_settings(flags))
+    _announce_first_proof(preview, view)
     return _follow(store, scheduling.start_review(store, view.id, just_captured=True), flags)
 
 

@@ -159,7 +159,7 @@ def _ask_to_post(post: Post) -> None:
     terminal.note(*_post_lines(post))
     terminal.warn(*post.cautions)
     if not terminal.ask_approval(post.question):
-        raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
+        raise Refusal("not_approved", "Nothing was posted. To post it, answer y, or pass --yes.")
 
 
 def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved: bool) -> PostDraft:
@@ -181,9 +181,12 @@ def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved:
 
 
 def _post_lines(post: Post) -> list[str]:
+    from ...core.present.escaping import without_zero_width_spaces
+
     lines = []
     for text in post.texts:
-        lines += [paint(f"── {one_line(text.heading)}", bold=True), paint(text.markdown), ""]
+        heading = paint(f"── {one_line(text.heading)}", bold=True)
+        lines += [heading, paint(without_zero_width_spaces(text.markdown)), ""]
     return lines + [paint(f"Not posted: {line}", dim=True) for line in post.omissions]
 
 

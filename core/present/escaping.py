@@ -26,6 +26,9 @@ _EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
 _PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+-]+[,;)]*(?: |$)")
 # GitHub renders a fence in one of these languages, and does not show it as code.
 _RENDERED_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")
+_ZERO_WIDTH_SPACE = "&#8203;"  # escaping puts one after a # or an @, so that the forge links nothing
+# An escaped character, code between two equal runs of backticks, or the entity. In code, it is only text.
+_ENTITY_OR_CODE = re.compile(rf"\\.|(`+)(?!`).*?(?<!`)\1(?!`)|{_ZERO_WIDTH_SPACE}", re.DOTALL)
 _DEEPEST_LIST = 8  # parsers drop what is nested much deeper
 
 
@@ -69,6 +72,15 @@ def _escaped(text: str, by_person: bool) -> str:
     if by_person:
         return _MENTION_ALONE.sub("@&#8203;", text)
     return _MENTION.sub("@&#8203;", _ISSUE.sub(r"\g<0>&#8203;", text))
+
+
+def without_zero_width_spaces(markdown: str) -> str:
+    """Drop the entities that no reader of the post will see.
+
+    >>> without_zero_width_spaces("PR #&#8203;7 adds `&#8203;`")
+    'PR #7 adds `&#8203;`'
+    """
+    return _ENTITY_OR_CODE.sub(lambda match: "" if match[0] == _ZERO_WIDTH_SPACE else match[0], markdown)
 
 
 def _code_span(code: str) -> str:

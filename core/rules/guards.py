@@ -21,7 +21,8 @@ from . import proof_state
 from .transitions import TRANSITIONS, Move
 
 TESTS_STOP_AUTO = (
-    "The tests fail on the base too, or can't run, so auto leaves them to you: fix them, or overrule or defer that."
+    "The tests can't run, or fail on the base too, so they are left to you. "
+    "Fix them, give another command with --test, or overrule or defer their finding."
 )
 
 

@@ -63,7 +63,7 @@ def check_copies(applied: TeamFile, own: TeamFile, is_editable: bool) -> list[st
         return [f"{NAME} is broken on the default branch, so it excludes nothing until this fix is there."]
     if own.text == applied.text and not own.error:
         return applied.notices
-    applies = "The one there applies." if applied.id else "It applies once it is on that branch."
+    applies = "The one there applies." if applied.id else "It applies once it is on that branch, and pushed."
     differs = f"{NAME} is not as it was at the merge-base with the default branch, so this copy is ignored. {applies}"
     return [*applied.notices, differs, *filter(None, [own.error])]
 

@@ -144,7 +144,8 @@ def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]
         caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
         advice = how_to_fix(session)
         cautions.append(f"{caution} {advice}" if advice else caution)
-    unanswered = [finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking]
+    due = [finding for finding in ledger.unanswered(session, message.responses) if not finding.is_from_tests]
+    unanswered = [finding.id for finding in due if finding.blocking]
     is_a_plain_revision = message.stance == "revised" and not message.responses  # the work answers every finding
     if unanswered and not (is_a_plain_revision or session.other_author):
         verb = "blocks" if len(unanswered) == 1 else "block"

@@ -1,6 +1,5 @@
 """Draw the post screen's checklist and its preview."""
 
-import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
@@ -12,14 +11,12 @@ from ...core.model.finding import Finding, in_triage_order
 from ...core.model.post_draft import PostDraft, ReviewEvent
 from ...core.model.session import Session
 from ...core.present import wording
+from ...core.present.escaping import without_zero_width_spaces
 from ...core.rules.publishing import Fate
 from . import lines
 from .lines import Line, RenderTheme, inline, prose
 
 _LABEL_WIDTH = 11
-_ZERO_WIDTH_SPACE = "&#8203;"  # escaping puts one after a # or an @, so that the forge links nothing
-# An escaped character, code between two equal runs of backticks, or the entity. In code, it is only text.
-_TOKEN = re.compile(rf"\\.|(`+)(?!`).*?(?<!`)\1(?!`)|{_ZERO_WIDTH_SPACE}", re.DOTALL)
 
 
 class Entry(NamedTuple):
@@ -93,12 +90,3 @@ def text_lines(heading: str, markdown: str, width: int, theme: RenderTheme) -> l
     """Draw the Markdown source, because rendering it could hide some of what is sent."""
     title = lines.wrapped(inline((f"── {heading}", theme.accent)), width)
     return [*title, *lines.wrapped(prose(without_zero_width_spaces(markdown).strip()), width), []]
-
-
-def without_zero_width_spaces(markdown: str) -> str:
-    """Drop the entities that no reader of the post will see.
-
-    >>> without_zero_width_spaces("PR #&#8203;7 adds `&#8203;`")
-    'PR #7 adds `&#8203;`'
-    """
-    return _TOKEN.sub(lambda match: "" if match[0] == _ZERO_WIDTH_SPACE else match[0], markdown)

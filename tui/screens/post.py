@@ -16,6 +16,7 @@ from ...core.errors import Refusal
 from ...core.model.finding import SEVERITIES, Finding
 from ...core.model.post_draft import PostDraft, ReviewEvent, Words
 from ...core.model.session import Session
+from ...core.present.escaping import without_zero_width_spaces
 from ...core.rules import publishing
 from .. import actions
 from ..actions import Handler, Handlers, disabled
@@ -135,7 +136,7 @@ class PostScreen(SessionPage):
         self.refresh_bars()
 
     def _show_texts(self, post: "Post") -> None:
-        hides_spaces = any(render.without_zero_width_spaces(text.markdown) != text.markdown for text in post.texts)
+        hides_spaces = any(without_zero_width_spaces(text.markdown) != text.markdown for text in post.texts)
         self._preview.set_titles(f"Preview: {post.summary}", _HIDDEN_SPACES if hides_spaces else "")
         if post.is_empty:
             notice = f"Round {post.round} is already posted, so there is nothing to add."

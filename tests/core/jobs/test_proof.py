@@ -49,6 +49,14 @@ def test_a_reviewer_that_gives_in_to_a_false_fix_wins_no_agreement(world):
     assert [world.run("check", *flags).code for flags in ([], ["--change"])] == [1, 1]
     assert world.run("decide", "--finding", "F1,F2", "--for", "proposer", "--defer", "-m", "Later.").code == 0
     assert [world.run("check", *flags).code for flags in ([], ["--change"])] == [0, 0]
+    assert [finding["blocks"] for finding in world.run("show", "--json").json["findings"]] == [False, False]
+
+
+def test_a_new_session_that_inherits_failing_tests_says_only_that_proof_is_on(world):
+    world.codex.script(answers("approve"), answers("approve"))
+    assert world.run("review", "--prove", "--test", "exit 1").code == 10
+    result = world.run("review", "--test", "python3 calc.py")
+    assert (result.code, result.err.count("Proof is on"), "not run without" in result.err) == (0, 1, False)
 
 
 def test_auto_stops_where_the_tests_fail_on_the_base_too(world):
@@ -56,7 +64,11 @@ def test_auto_stops_where_the_tests_fail_on_the_base_too(world):
     result = world.run("review", "--prove", "--test", "exit 1", "--auto", "--json")
     (finding,) = result.json["findings"]
     assert (result.code, finding["raised_by"], result.json["tests"]["on_base"]) == (10, "tests", "failed")
-    assert "on the base too" in finding["title"] and "auto leaves them to you" in result.json["notices"][0]
+    assert (
+        finding["blocks"]
+        and "on the base too" in finding["title"]
+        and "they are left to you" in result.json["notices"][0]
+    )
     assert world.claude.requests == []
 
 
