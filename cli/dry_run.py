@@ -1,6 +1,6 @@
 """Printing what `negotiator review` would do, for `--dry-run`."""
 
-from ..core.base.text import count, one_line, tokens
+from ..core.base.text import count, one_line, short_series, tokens
 from ..core.present import source_wording, wording
 from ..core.store.database import Store
 from ..core.usecases import specs
@@ -29,6 +29,8 @@ def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool) -> None:
     lines += report.warning_lines(preview.warnings)
     if proof_notice := preview.proof_notice(choice):
         lines.append(proof_notice)
+    if cost.rule_files:
+        lines.append(one_line(f"Review rules, from the base: {short_series(cost.rule_files, 10)}."))
     if plan.step.starts_a_session and (source := specs.suggested_source(store, preview)):
         lines.append(terminal.paint(one_line(wording.suggested_spec(source, "--spec")), "cyan"))
     if preview.can_be_reviewed or continued:

@@ -172,10 +172,11 @@ def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: boo
         terminal.say("", "Undone.")
     elif not dry_run:
         finding = canonical_id(finding)
+        applied = "Applied and staged" if view.session.source.kind == "staged" else "Applied"
         where = " to the plan in your draft" if draft and draft.plan else ""
         terminal.say(
             "",
-            f"Applied{where}. {finding} is marked fixed in your draft.",
+            f"{applied}{where}. {finding} is marked fixed in your draft.",
             report.how_to_send_draft(view),
             paint(f"Undo: negotiator apply {view.id} {finding} --undo", dim=True),
         )

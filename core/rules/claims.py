@@ -252,6 +252,8 @@ def _is_another_failure(session: Session, tests_finding: Finding, run: Run, repo
     """Tell whether a run differs from the reported one. For a waiver from an earlier round, the output counts too."""
     if (run.result, run.command) != (reported.result, reported.command):
         return True
+    if tests_finding.inherited_from and not tests_finding.is_from_a_post and tests_finding.title != _title(run):
+        return True  # it describes a run of the session that it came from
     if run.result == "failed" and (run.on_base == "failed") != (reported.on_base == "failed"):
         return True
     if not session.waiver(tests_finding) or _last_updated_in(tests_finding) == session.round:

@@ -123,7 +123,9 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     if not session.outcome().is_accepted:
         return Remedy(f"`{show}` has its findings. Fix or answer them, and run `{command}`.", [show])
     if chosen.step == ReviewStep.REPORT_REBASED and session.status == Status.AGREED and not raised_flags(session):
-        return _advise(f"negotiator reply {session.session_id}")
+        reply = f"negotiator reply {session.session_id}"
+        advice = f"It has only been rebased since. To have it reviewed on its new base, run `{reply}`."
+        return Remedy(advice if strict else f"{advice} Or add --change, which allows a clean rebase.", [reply])
     return _advise(_command(scope, choice, "--new"))
 
 

@@ -5,7 +5,7 @@ agent: `scheduling.start_review` does that next, unless the step only reports.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .. import settings, sources
@@ -71,6 +71,8 @@ class Plan:
         if self.view is None:
             return _ANNOUNCEMENTS[self.step]
         session = self.view.session
+        if self.step == ReviewStep.START_AGAIN and self.facts.lacks_proof:
+            return f"Starting a new session, since {session.session_id} was not run with this --prove or --test."
         return _ANNOUNCEMENTS[self.step].format(id=session.session_id, round=session.round, next=session.round + 1)
 
     @property
@@ -133,6 +135,8 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
     step = continuation.next_step(session, facts)
     if step != ReviewStep.START_AFTER_MERGE:  # otherwise this is still the work that the session's spec is for
         work = work.with_spec(session.spec)
+    if step == ReviewStep.START_AGAIN:  # the user asked only to go on, so options such as --prove must not be lost
+        request = replace(request, choice=settings.combine(session, request.choice))
     return Plan(step, work, request, view, facts, draft)
 
 
@@ -219,12 +223,12 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
     )
     if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
         return facts
-    thread_replies = (
-        new_responses(machine.apply(session, discussion_reader.event_for(session))) if discussion_reader else []
-    )
+    has_bequests = bool(inheritance.find(store, session, work.capture))
+    if discussion_reader:  # it may have new replies, or may have lost a waiver that an agreement rested on
+        session = machine.apply(session, discussion_reader.event_for(session))
     return facts._replace(
-        has_answers=facts.has_answers or bool(thread_replies),
-        has_bequests=bool(inheritance.find(store, session, work.capture)),
+        has_answers=facts.has_answers or bool(discussion_reader and new_responses(session)),
+        has_bequests=has_bequests,
         is_overtaken=session.outcome().is_accepted and _is_overtaken(store, session, is_rebased),
     )
 

@@ -6,7 +6,7 @@ prompts, with the findings that they inherit and without the readings that are i
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..git.checkout import Checkout
 from ..model.job import ReviewJob
 from ..model.session import Session
 from ..prompts import build, schemas
+from ..prompts.sections import Attachments
 from ..rules import readings
 from ..store import rehearsal
 from ..store.database import Store
@@ -29,6 +30,7 @@ class Estimate:
     input_tokens: int = 0  # of our own text. An agent adds its system prompt, and more with each tool call
     used_tokens: int = 0  # by the session so far
     token_budget: int | None = None
+    rule_files: Sequence[str] = ()  # the repository's review rules that the prompts hold
     refusal: Refusal | None = None  # why the step would not be taken
 
     def as_json(self) -> dict[str, Any]:
@@ -59,20 +61,28 @@ def _rehearse(copy: Store, plan: continuing.Plan) -> Estimate:
     if turn is None or not isinstance(turn.job, ReviewJob):  # someone else has moved since the step was chosen
         return Estimate()
     view = queries.get(copy, session_id)
-    size = sum(len(text.encode()) for text in _texts_sent(copy, view.session, has_proof=turn.job.proof is not None))
+    attachments = _attachments(copy, view.session)
+    texts = _texts_sent(copy, view.session, attachments, has_proof=turn.job.proof is not None)
+    size = sum(len(text.encode()) for text in texts)
+    rule_files = [rule.name for rule in attachments.rules if rule.text]
     budget = view.session.choice.token_budget or None
-    return Estimate(turn.calls, math.ceil(size / _BYTES_PER_TOKEN), view.usage.total, budget)
+    return Estimate(turn.calls, math.ceil(size / _BYTES_PER_TOKEN), view.usage.total, budget, rule_files)
 
 
-def _texts_sent(copy: Store, session: Session, has_proof: bool) -> Iterator[str]:
-    """Yield the instructions, the prompt and the schema of each reading that is due.
-
-    No checkout is written and no sandbox is searched, which costs only the lists of their missing files and programs.
-    """
-    due = readings.due(session)
+def _attachments(copy: Store, session: Session) -> Attachments:
+    """Prepare the round's files. No checkout is written, so the prompt lacks only the list of its missing files."""
     folder = copy.folder / "checkout"
     attachments = briefing.attach(copy, session, folder, copy.folder / "workspace", session.denied)
     attachments.checkout = Checkout(folder)
+    return attachments
+
+
+def _texts_sent(copy: Store, session: Session, attachments: Attachments, has_proof: bool) -> Iterator[str]:
+    """Yield the instructions, the prompt and the schema of each reading that is due.
+
+    No sandbox is searched, so the instructions lack the list of its programs.
+    """
+    due = readings.due(session)
     patches = briefing.part_texts(copy, session, [assignment.part for assignment in due])
     for assignment in due:
         schema = schemas.answer_schema(session, assignment, has_proof)

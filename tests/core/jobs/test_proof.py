@@ -52,10 +52,26 @@ def test_a_reviewer_that_gives_in_to_a_false_fix_wins_no_agreement(world):
     assert [finding["blocks"] for finding in world.run("show", "--json").json["findings"]] == [False, False]
 
 
+def test_another_test_command_after_an_agreement_is_run_without_repeating_prove(world):
+    world.codex.script(answers("approve"), answers("approve"))
+    assert world.run("review", "--prove", "--test", "python3 calc.py").code == 0
+    result = world.run("review", "--test", "exit 1", "--json")
+    assert (result.code, result.json["tests"]["command"]) == (10, "exit 1")
+
+
+def test_an_inherited_finding_of_the_tests_gives_way_to_that_of_a_corrected_command(world):
+    world.codex.script(answers("approve"), answers("approve"))
+    assert world.run("review", "--prove", "--test", "exit 1").code == 10
+    findings = world.run("review", "--test", "exit 2", "--json").json["findings"]
+    assert [finding["title"] for finding in findings if finding["blocks"]] == [
+        "The tests fail, on the base too: exit 2"
+    ]
+
+
 def test_a_new_session_that_inherits_failing_tests_says_only_that_proof_is_on(world):
     world.codex.script(answers("approve"), answers("approve"))
     assert world.run("review", "--prove", "--test", "exit 1").code == 10
-    result = world.run("review", "--test", "python3 calc.py")
+    result = world.run("review", "--new", "--test", "python3 calc.py")
     assert (result.code, result.err.count("Proof is on"), "not run without" in result.err) == (0, 1, False)
 
 

@@ -28,6 +28,13 @@ def test_the_rules_of_each_folder_above_a_changed_file_are_given_outermost_first
     assert "For the bank." not in told and "Second choice." not in told
 
 
+def test_a_dry_run_names_the_rules_that_apply(world):
+    world.commit({"REVIEW.md": "Mind the money."})
+    assert "Review rules" not in world.run("review", "--dry-run").out
+    world.write("new.py", "x = 1\n")
+    assert "Review rules, from the base: REVIEW.md." in world.run("review", "--dry-run", "--uncommitted").out
+
+
 def test_a_folders_rules_that_the_change_itself_adds_are_not_rules(world):
     assert "review rules" not in brief(world, {"shop/a.py": ""}, changed="shop/AGENTS.md")
 
