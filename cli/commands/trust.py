@@ -16,8 +16,7 @@ from .. import options, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
-    from ...core.model.post_draft import PostDraft
-    from ...core.model.session import Session
+    from ...core.rules.publishing import Choices
     from ...core.usecases.post import Post
 
 _MAX_CHANGED_FILES_LISTED = 20
@@ -66,9 +65,7 @@ def check_command(
     return 0 if judgement.passed else terminal.FAILED
 
 
-@options.subcommand(
-    "export", "negotiator export --fit | gh pr comment --body-file -", "negotiator export --format sarif > review.sarif"
-)
+@options.subcommand("export", "negotiator export > ~/review.md", "negotiator export --format sarif > ~/review.sarif")
 @options.session_id
 @click.option(
     "--format",
@@ -78,9 +75,9 @@ def check_command(
 )
 @click.option("--fit", is_flag=True, help="Keep Markdown within a GitHub comment's limit, and say what is left out.")
 def export_command(store: Store, id: str | None, format: str, fit: bool) -> None:
-    """Print a session's record, for a pull request or a tool.
+    """Print a session's record, as Markdown or for a tool.
 
-    Secrets are masked.
+    It is the whole record, with what `post` keeps private. Secrets are masked.
     """
     from ...core.usecases import export
 
@@ -124,16 +121,23 @@ def post_command(
     It goes through gh, and adds only what the pull request lacks. A finding that was overruled or withdrawn before it
     was posted stays private. To reword a finding or change its severity, press P in the dashboard.
     """
+    from ...core.usecases import personal
     from ...core.usecases.post import PreviewOutdated, prepare_post, send_post
 
     session = options.find_session(store, id).session
-    draft = _post_draft(store, session, flags, is_saved=not dry_run)
+    choices = _post_choices(flags)
+    draft = choices.applied_to(session, personal.post_draft(store, session.session_id))
+    draft = draft.with_changes(event=flags["event"] or draft.event)
+    if not dry_run:  # this is saved even if the post is declined, since it only keeps things private
+        personal.change_post_draft(store, session.session_id, partial(choices.only_omissions().applied_to, session))
     post = prepare_post(store, session.session_id, pr, draft)
     already_warned = []
     if not (dry_run or post.is_empty):
         if not yes:
             _ask_to_post(post)
             already_warned = post.cautions
+        # The rest is saved once approved, so that a later post sends nothing that was declined.
+        personal.change_post_draft(store, session.session_id, partial(choices.applied_to, session))
         try:
             post = send_post(store, post)
         except PreviewOutdated:
@@ -162,22 +166,16 @@ def _ask_to_post(post: Post) -> None:
         raise Refusal("not_approved", "Nothing was posted. To post it, answer y, or pass --yes.")
 
 
-def _post_draft(store: Store, session: Session, flags: dict[str, Any], is_saved: bool) -> PostDraft:
-    """Add the options to the saved edits. --event is not saved, or a later post could send one that was declined."""
+def _post_choices(flags: dict[str, Any]) -> Choices:
+    """Read the options that are saved for later posts. --event is not among them, since it is about one round."""
     from ...core.rules.publishing import Choices
-    from ...core.usecases import personal
 
     summary = flags["message"]  # None keeps the saved summary, and "" removes it
     if flags["file"]:
         summary = options.read_message(flags["message"], flags["file"])
         if not summary.strip():
             raise Refusal("bad_input", "The file of the summary is empty. Write it or, to post none, pass -m ''.")
-    change = partial(Choices(flags["without"], flags["included"], summary, flags["keep_summary"]).applied_to, session)
-    if is_saved:
-        draft = personal.change_post_draft(store, session.session_id, change)
-    else:
-        draft = change(personal.post_draft(store, session.session_id))
-    return draft.with_changes(event=flags["event"] or draft.event)
+    return Choices(flags["without"], flags["included"], summary, flags["keep_summary"])
 
 
 def _post_lines(post: Post) -> list[str]:

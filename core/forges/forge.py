@@ -130,9 +130,6 @@ class Forge(Protocol):
     def create_review(self, pull: PullRequest, review: PullRequestReview) -> str:
         """Post a review together with its inline comments, or none of it, and return its URL."""
 
-    def comment_command(self, pull: PullRequest) -> str:
-        """Return a shell command with which the user can post stdin as a plain comment."""
-
     def threads(self, pull: PullRequest) -> list[ReviewThread]:
         """List everyone's threads, without draft comments."""
 

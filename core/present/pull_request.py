@@ -80,6 +80,11 @@ def next_step(session: Session) -> str | None:
     ids = [finding.id for finding in session.blockers or session.unwaived_findings]
     if session.outcome().is_accepted or not ids:
         return None
+    if hidden := [finding.id for finding in session.blockers if finding.is_in_a_hidden_file]:
+        return (
+            f"No reviewer can clear {short_series(hidden, 10)}, in an excluded file. Someone with write permission can "
+            f"comment `/overrule {hidden[0]} REASON` or `/defer {hidden[0]} REASON`, and then re-run the job."
+        )
     return (
         f"To clear {short_series(ids, 10)}, push a fix, or reply in its thread, if it has one, and re-run the job. "
         "Someone with write permission can also reply there with `/overrule REASON` or `/defer REASON`, or comment "

@@ -70,7 +70,8 @@ def record(session: Session, event: "RecordDiscussion") -> None:
 
 
 def _comments_taken(finding: Finding) -> set[int]:
-    return {id for step in finding.history for id in step.comment_ids}
+    undone = finding.inherited_from.undone_commands if finding.inherited_from else []
+    return {id for step in finding.history for id in step.comment_ids}.union(undone)
 
 
 def new_remarks(session: Session, thread: Thread) -> list[Remark]:

@@ -107,6 +107,11 @@ class Choices(NamedTuple):
     summary: str | None = None
     keeps_summary: bool | None = None
 
+    def only_omissions(self) -> "Choices":
+        """Return the choices that take something out of a post, without those that add to it."""
+        summary = "" if self.summary == "" else None
+        return Choices(self.without, summary=summary, keeps_summary=False if self.keeps_summary is False else None)
+
     def applied_to(self, session: Session, draft: PostDraft) -> PostDraft:
         draft = draft.brought_to(session.round)
         left_out = [guards.require_finding(session, id).id for id in self.without]

@@ -179,9 +179,6 @@ class GitHub:
         created = self._api(pull.host).post(schemas.Review, f"{_path(pull)}/reviews", payload)
         return created.html_url or pull.url
 
-    def comment_command(self, pull: PullRequest) -> str:
-        return f"gh pr comment {pull.url} --body-file -"
-
     # Threads
 
     def threads(self, pull: PullRequest) -> list[ReviewThread]:

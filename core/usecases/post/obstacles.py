@@ -66,9 +66,8 @@ def _require_no_secret(post: Post, edited: Session) -> None:
     if leak is None:
         return
     advice = (
-        f"Read it with `negotiator show {id}`, and replace that secret if the reviewer should not have seen it. Leave "
-        "that text out or reword it or, to post the review with the secret masked, run "
-        f"`negotiator export {id} --fit | {target.forge.comment_command(target.pull_request)}`."
+        f"Read it with `negotiator show {id}`, and replace that secret if the reviewer should not have seen it. "
+        "Then leave that text out with --without or --no-keep-summary, or reword it with `P` in the dashboard."
     )
     if ci.is_on_a_runner():
         advice = "Replace that secret, take it out of the pull request if it is there, and re-run the job."

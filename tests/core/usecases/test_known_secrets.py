@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 
 import pytest
@@ -110,8 +109,8 @@ def test_a_post_that_quotes_a_secret_is_refused_without_repeating_it(world, gith
     results = [world.run("post", *flags) for flags in (["--yes"], ["--dry-run", "--json"])]
     assert results[1].json["error"] == "holds_secret" and "F1 holds a value from .env" in results[0].err
     assert not github.reviews and not any(it.code != 2 or SECRET[:4] in it.out + it.err for it in results)
-    advised = re.search(rf"`negotiator (export {id} .*?) \| gh pr comment", results[0].err)[1]
-    assert "It sends \\[secret masked\\] along" in world.run(*advised.split()).out
+    assert "--without" in results[0].err and world.run("post", id, "--without", "F1", "--yes").code == 0
+    assert len(github.reviews) == 1 and SECRET[:4] not in github.reviews[0]["body"]
 
 
 def test_ghs_own_token_is_not_posted(world, github):

@@ -108,6 +108,14 @@ def test_an_empty_file_is_not_taken_for_a_summary(world, github):
     assert (refused.code, github.reviews) == (2, []) and "is empty" in refused.err
 
 
+def test_a_declined_post_leaves_only_its_omissions_for_the_next(world, github):
+    objected(finding(), finding("An auth bypass", line=1, quote="def divide"))
+    declined = world.run("post", "--without", "F2", "--keep-summary", "-m", "A rant.", stdin="n\n")
+    assert declined.code == 2 and "A rant." in declined.err and "My position." in declined.err
+    assert world.run("post", "--yes").code == 0
+    assert [text for text in ("A rant.", "My position.", "auth bypass") if text in all_posted(github)] == []
+
+
 def test_an_approval_and_its_summary_are_sent_once_and_a_declined_one_never(world, github):
     post(id := objected())
     assert world.run("post", "--event", "approve", stdin="n\n").code == 2

@@ -143,9 +143,46 @@ def test_only_a_person_can_clear_a_posted_finding_whose_file_is_now_excluded(git
     github.reply(github.comments[0], "Fixed.")
     second = job().review(F1=ruling)
     assert second.blockers == [("F1", "major")] and not second.gate().passed
+    assert "No reviewer can clear F1" in second.gate().message
     second.post()
     github.reply(github.comments[0], "/overrule I have read the fix.", "maintainer")
     assert job().review().gate().passed
+
+
+def test_a_reviewer_can_resolve_a_finding_that_only_names_an_excluded_file(github, job):
+    github.rebase({".negotiator.toml": 'exclude = ["*.lock"]\n', "uv.lock": "a\n"}, {"pyproject.toml": "x = 1\n"})
+    job().review(finding("The lock file is old", file="uv.lock", line=None, quote=None)).post()
+    github.push({"uv.lock": "b\n"})
+    assert job().review(F1="resolved").gate().passed
+
+
+def test_a_finding_whose_details_an_exclude_took_stays_held_in_the_next_session(world, github):
+    github.push({"lib.py": BUGGY})
+    moves.delete(world.store, posted(github, finding(file="lib.py")))
+    manual.review(manual.start(scope=Scope(pull_request="7", exclude=["lib.py"])), rulings={"F1": "upheld"})
+    id = manual.start(scope=Scope(pull_request="7"))
+    assert manual.review(id, "approve", rulings={"F1": "withdrawn"}).status == "awaiting_proposer"
+
+
+def test_a_new_session_does_not_take_a_waiver_that_a_person_took_back(world, github):
+    posted(github)
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert world.run("review", "--pr", "7", "--json").json["settled"]
+    assert world.run("decide", "F1", "--uphold", "-m", "It must be fixed.").code == 0
+    for _ in range(2):
+        session = manual.review(manual.start(scope=Scope(pull_request="7")), rulings={"F1": "upheld"})
+        assert [blocker.id for blocker in session.blockers] == ["F1"]
+
+
+def test_an_agreement_that_rested_on_a_deleted_waiver_is_reviewed_again(world, github):
+    id = posted(github)
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    github.push({"new.py": "x = 1\n"})
+    manual.reply(id)
+    assert manual.review(id, "approve").status == "agreed"
+    github.comments.pop()
+    world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
+    assert world.run("review", "--pr", "7").code == 10
 
 
 def test_a_pull_request_of_only_generated_files_can_pass(github, job):
