@@ -45,7 +45,7 @@ async def apply(screen):
     await screen.press("A")
     await screen.sees("Apply (enter)")
     await screen.press("enter")
-    await screen.sees("± you changed this code")
+    await screen.sees("± edited")
 
 
 async def prove_a_fix(store, view):
@@ -80,7 +80,7 @@ async def play(store, view):
         await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
         await screen.press("}")
         await apply(screen)
-        await screen.press("}", "l", *WHY_DEFERRED, "enter")
+        await screen.press("l", *WHY_DEFERRED, "enter")
         await screen.sees("You deferred")
         await screen.press("}")
         await push_back(screen, "The shop drops a repeated charge for the same order, so a retry can't bill twice.")
