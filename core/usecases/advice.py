@@ -52,7 +52,7 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
 
     work_tree = content if content.source == "worktree" else work_tree_content(content.records, content.base_ref)
     # With --change, a part of the work tree can pass by itself, but not one that still has a fault.
-    may_lack_a_fix = not by_change or result.reason in (*_OBJECTIONS, Reason.FIX_MISSING)
+    may_lack_a_fix = not by_change or result.reason in _OBJECTIONS
     if may_lack_a_fix and (remedy := _add_rest_of_work_tree(content, work_tree)):
         return remedy
     hidden = _files_no_review_shows(content, result)
