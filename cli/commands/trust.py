@@ -132,12 +132,12 @@ def post_command(
         personal.change_post_draft(store, session.session_id, partial(choices.only_omissions().applied_to, session))
     post = prepare_post(store, session.session_id, pr, draft)
     already_warned = []
-    if not (dry_run or post.is_empty):
-        if not yes:
-            _ask_to_post(post)
-            already_warned = post.cautions
-        # The rest is saved once approved, so that a later post sends nothing that was declined.
+    if not (dry_run or yes or post.is_empty):
+        _ask_to_post(post)
+        already_warned = post.cautions
+    if not dry_run:  # the rest is saved only now, so that a later post sends nothing that was declined
         personal.change_post_draft(store, session.session_id, partial(choices.applied_to, session))
+    if not (dry_run or post.is_empty):
         try:
             post = send_post(store, post)
         except PreviewOutdated:

@@ -200,7 +200,6 @@ class Origin(Model):
     is_from_a_post: bool = False  # it was read back from a pull request, so its session may be on another machine
     is_unanswered: bool = False  # it stood on this very content there, and nobody has replied since
     is_in_a_hidden_file: bool = False  # its file is now excluded or denied, so no reviewer can see a fix
-    undone_commands: list[int] = []  # the comments on a pull request whose waivers of it a person has taken back
 
 
 class Heir(Model):

@@ -1,7 +1,7 @@
 """What a pull request's threads mean for a session: the replies that answer findings, and the waivers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import limits
@@ -70,8 +70,17 @@ def record(session: Session, event: "RecordDiscussion") -> None:
 
 
 def _comments_taken(finding: Finding) -> set[int]:
-    undone = finding.inherited_from.undone_commands if finding.inherited_from else []
-    return {id for step in finding.history for id in step.comment_ids}.union(undone)
+    return {id for step in finding.history for id in step.comment_ids}
+
+
+def undone_commands(session: Session) -> Iterator[tuple[str, int]]:
+    """Yield the finding's key and the comment's id for each command whose waiver a person has taken back."""
+    for finding in session.findings:
+        comment_ids: list[int] = []
+        for decision in finding.decisions:
+            comment_ids += decision.comment_ids
+            if decision.action == "reinstated":
+                yield from ((session.key_of(finding), id) for id in comment_ids)
 
 
 def new_remarks(session: Session, thread: Thread) -> list[Remark]:

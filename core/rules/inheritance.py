@@ -59,7 +59,6 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
             work_digest=session.work_first_objected_to(finding),
             was_reproduced=finding.was_reproduced,
             is_in_a_hidden_file=finding.is_in_a_hidden_file,  # its details were left out, so this copy lacks them too
-            undone_commands=_undone_commands(finding),
         ),
         first_key=None if is_new_to_a_post else key,
     )
@@ -69,18 +68,6 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
         if are_from_tests or (can_stand_for_it and _is_the_same_point(own, copy)):
             copy.id = own.id
     return copy
-
-
-def _undone_commands(finding: Finding) -> list[int]:
-    """List the comments whose waivers a person has taken back, so that no later session takes them afresh."""
-    undone = list(finding.inherited_from.undone_commands) if finding.inherited_from else []
-    standing: list[int] = []
-    for decision in finding.decisions:
-        standing += decision.comment_ids
-        if decision.action == "reinstated":
-            undone += standing
-            standing = []
-    return undone
 
 
 _THE_POINT = ("severity", "title", "body", "quote", "is_comment", "requirement")

@@ -201,6 +201,11 @@ def of_repository(db: Connection, git_dir: str, lineage: Lineage, limit: int) ->
     )
 
 
+def latest_with_decisions(db: Connection, git_dir: str | None, limit: int) -> list[str]:
+    """List the latest sessions of any work tree of a repository in which a finding has been decided."""
+    return _ids(db, "WHERE git_dir = ? AND has_decisions ORDER BY seq DESC LIMIT ?", git_dir, limit)
+
+
 def with_precedents(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:
     """List the sessions that may hold precedents: the repository's with decisions, the branch's with withdrawals."""
     clause = """WHERE seq IN (SELECT seq FROM sessions WHERE git_dir = ?1 AND has_decisions ORDER BY seq DESC LIMIT ?3)

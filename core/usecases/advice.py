@@ -50,6 +50,8 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
         case Reason.HAS_CAVEATS if result.skipped or result.flags or result.unconfirmed:
             return Remedy()  # another review may well have the same caveats
 
+    if result.reason in _OBJECTIONS and (remedy := _waive_hidden_findings(content.records.session(result.session_id))):
+        return remedy
     work_tree = content if content.source == "worktree" else work_tree_content(content.records, content.base_ref)
     # With --change, a part of the work tree can pass by itself, but not one that still has a fault.
     may_lack_a_fix = not by_change or result.reason in _OBJECTIONS
@@ -64,10 +66,10 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
     # These judge the content as a whole, so a work tree that has more than it would not do.
     is_by_file = by_change and not strict and result.reason not in (Reason.CONTENT_REJECTED, Reason.FIX_MISSING)
     if content is work_tree or not _stands_in_for(work_tree, content, is_by_file):
-        return _review(content, result, strict)
+        return _review(content, result, by_change, strict)
 
     on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
-    remedy = _review(on_same_base, result, strict)
+    remedy = _review(on_same_base, result, by_change, strict)
     if "PRE_COMMIT" not in os.environ or result.reason in _OBJECTIONS:
         return remedy
     # pre-commit hides unstaged edits from its hooks, so the real work tree may not stand in after all.
@@ -84,7 +86,7 @@ def _stands_in_for(work_tree: GitContent, content: GitContent, is_by_file: bool)
     return work_tree.tree == content.tree
 
 
-def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
+def _review(content: GitContent, result: GateResult, by_change: bool, strict: bool) -> Remedy:
     """Advise the review of the content's whole change, unless that would only repeat an earlier verdict."""
     store, scope, choice = content.records.store, _scope(content), _choice(content, result)
     if staging := _staging_commands(content):
@@ -125,7 +127,9 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     if chosen.step == ReviewStep.REPORT_REBASED and session.status == Status.AGREED and not raised_flags(session):
         reply = f"negotiator reply {session.session_id}"
         advice = f"It has only been rebased since. To have it reviewed on its new base, run `{reply}`."
-        return Remedy(advice if strict else f"{advice} Or add --change, which allows a clean rebase.", [reply])
+        return Remedy(
+            advice if by_change or strict else f"{advice} Or add --change, which allows a clean rebase.", [reply]
+        )
     return _advise(_command(scope, choice, "--new"))
 
 
@@ -145,6 +149,16 @@ def _fix_failed_run(content: GitContent, result: GateResult) -> Remedy:
         fix = "Fix that or, if the cause was elsewhere, run `negotiator prove`."
     advice = f"`{show}` has its findings. {fix} If the run is wrong, a person can {_how_to_waive(session, result)}."
     return Remedy(advice, [show])
+
+
+def _waive_hidden_findings(session: Session) -> Remedy | None:
+    """Advise a waiver if all that blocks is findings that no reviewer may close, since their files were excluded."""
+    blockers = [finding for finding in session.blockers if not finding.taken_over_by]
+    if not blockers or not all(finding.is_in_a_hidden_file for finding in blockers):
+        return None
+    ids = [finding.id for finding in blockers]
+    command = f"negotiator decide {session.session_id} {' '.join(ids)} --overrule -m REASON"
+    return Remedy(f"No reviewer can clear {short_series(ids)}, since its file was excluded. A person can: `{command}`.")
 
 
 def _how_to_waive(session: Session, result: GateResult) -> str:

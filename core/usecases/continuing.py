@@ -27,7 +27,7 @@ from ..rules.inheritance import Bequest
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
-from . import discussion, inheritance, personal, proofs, queries, rebuilding, replies, start
+from . import discussion, inheritance, personal, proofs, queries, rebuilding, replies, scheduling, start
 from .scope import Preview
 from .transactions import apply_with_snapshot, between_turns
 
@@ -135,9 +135,19 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
     step = continuation.next_step(session, facts)
     if step != ReviewStep.START_AFTER_MERGE:  # otherwise this is still the work that the session's spec is for
         work = work.with_spec(session.spec)
-    if step == ReviewStep.START_AGAIN:  # the user asked only to go on, so options such as --prove must not be lost
-        request = replace(request, choice=settings.combine(session, request.choice))
+    if step == ReviewStep.START_AGAIN:
+        request = _with_options_of(session, request)
     return Plan(step, work, request, view, facts, draft)
+
+
+def _with_options_of(session: Session, request: Request) -> Request:
+    """Keep a session's options in the one that replaces it, since the user asked only to go on.
+
+    A new session's budget has a rule of its own, and its parts have been cut already.
+    """
+    not_kept = {"token_budget": request.choice.token_budget, "max_parts": request.choice.max_parts}
+    choice = settings.combine(session, request.choice).model_copy(update=not_kept)
+    return replace(request, choice=choice, focus=session.focus, max_rounds=session.round_cap)
 
 
 def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str | None = None) -> View | None:
@@ -208,7 +218,9 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
 
     proof = proofs.settings_for_review(session, settings.combine(session, request.choice))
     last_proof = proofs.last_proof(view)
-    discussion_reader = discussion.DiscussionReader.of(session) if session.pull_request and not view.running else None
+    discussion_reader = None
+    if session.pull_request and not view.running:
+        discussion_reader = discussion.DiscussionReader.of(store, session)
     facts = Facts(
         is_running=view.running is not None,
         is_edited=is_edited,
@@ -261,6 +273,8 @@ def require_allowed(store: Store, chosen: Plan) -> None:
     request, session = chosen.request, chosen.continued
     if session is None:
         start.require_content(chosen.work)
+    if chosen.view and chosen.step == ReviewStep.START_AGAIN:  # it goes on with that review, so the same limits hold
+        scheduling.check_choice(chosen.view, request.choice, request.author)
     if chosen.step.starts_a_turn and request.author != PERSON:  # a person may inherit anything
         choice = settings.combine(session, request.choice) if session else request.choice
         inheritance.require_allowed(chosen.work.subject, find_bequests(store, chosen), choice, request.author)

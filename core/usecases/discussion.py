@@ -15,14 +15,15 @@ from ..model.session import Session
 from ..model.source import PullRequest
 from ..present.markers import without_marker
 from ..rules import machine
-from ..rules.discussion import parse_command
-from ..rules.events import RecordDiscussion
+from ..rules.discussion import parse_command, undone_commands
+from ..rules.events import PostedWaiver, RecordDiscussion
 from ..store import sessions
 from ..store.database import Store
 
 _REMARK_CHARS = 4_000  # of a comment that answers no finding. An answer is kept whole
 _REMARKS_IN_A_THREAD = 30
 _OTHER_THREADS = 500
+_SESSIONS_SEARCHED = 100  # of those with decisions
 
 
 class DiscussionReader:
@@ -31,22 +32,23 @@ class DiscussionReader:
     The conversation and people's permissions are fetched only if a waiver or a reply depends on them.
     """
 
-    def __init__(self, forge: Forge, pull: PullRequest) -> None:
-        self._forge, self._pull = forge, pull
+    def __init__(self, store: Store, forge: Forge, pull: PullRequest) -> None:
+        self._store, self._forge, self._pull = store, forge, pull
         self._state = forge.read_pull_request(pull)
         self.posted = Posted.read(forge, pull)
         self._waivers = WaiverReader(forge, pull, self.posted)
 
     @classmethod
-    def of(cls, session: Session) -> "DiscussionReader":
+    def of(cls, store: Store, session: Session) -> "DiscussionReader":
         assert session.pull_request
-        return cls(forges.connect(Path(session.repo_root)), session.pull_request)
+        return cls(store, forges.connect(Path(session.repo_root)), session.pull_request)
 
     def event_for(self, session: Session, starts_the_session: bool = False) -> RecordDiscussion:
         own = self.posted.of(session)
         threads = [self._thread(thread, own) for thread in self.posted.threads]
         others = [thread for thread in threads if not thread.findings and thread.remarks]
         waivers, ignored = self._waivers.read(session)
+        waivers = self._without_undone(session, waivers)
         if by_strangers := self._count_strangers_replies(session, own):
             ignored.append(f"Ignored {count(by_strangers, 'comment')} by neither the author nor a collaborator.")
         discussion = Discussion(
@@ -61,6 +63,16 @@ class DiscussionReader:
             highest_number=self.posted.highest_number,
         )
         return RecordDiscussion(discussion, waivers, clock.now(), starts_the_session)
+
+    def _without_undone(self, session: Session, waivers: list[PostedWaiver]) -> list[PostedWaiver]:
+        """Drop the waivers that a person has taken back in any session here, or starting again would restore them."""
+        if not waivers:
+            return []
+        with self._store.reading() as db:
+            ids = sessions.latest_with_decisions(db, session.git_dir, _SESSIONS_SEARCHED)
+            undone = {command for id in ids for command in undone_commands(sessions.load(db, id))}
+        keys = {finding.id: session.key_of(finding) for finding in session.findings}
+        return [waiver for waiver in waivers if (keys[waiver.finding], waiver.comment_id) not in undone]
 
     def has_a_new_reply(self, posted: PostedFinding) -> bool:
         """Tell whether someone has answered a finding in words that no posted review has read.
@@ -114,7 +126,7 @@ def refresh(store: Store, session: Session, reader: DiscussionReader | None = No
     """Store what the session's pull request has on it now. Return the given session with that added."""
     if session.pull_request is None or session.is_closed:
         return session
-    event = (reader or DiscussionReader.of(session)).event_for(session)
+    event = (reader or DiscussionReader.of(store, session)).event_for(session)
     updated = machine.apply(session, event)
     if updated != session:
         with store.writing() as db:
@@ -126,4 +138,4 @@ def refresh_after_a_post(store: Store, session: Session, forge: Forge) -> None:
     """Note what has been posted. The post stands even if this fails, and the next review reads it all again."""
     if session.pull_request:
         with suppress(Refusal):
-            refresh(store, session, DiscussionReader(forge, session.pull_request))
+            refresh(store, session, DiscussionReader(store, forge, session.pull_request))

@@ -150,9 +150,9 @@ def _cites_a_path_in_the_repository(finding: Finding) -> bool:
 
 def _mark_as_hidden(finding: Finding) -> None:
     """Remove what a finding quotes from a file that no reviewer may read. An exclude must not clear the finding."""
-    if finding.quote or finding.line:  # otherwise it holds no code, so the reviewer gets all of it and can rule
-        assert finding.inherited_from
-        finding.inherited_from.is_in_a_hidden_file = True
+    assert finding.inherited_from
+    finding.inherited_from.is_in_a_hidden_file = True
+    if finding.quote or finding.line:
         finding.body = "Its file was excluded from a review, so its details are left out. Only a person can waive it."
         finding.history[0].note = ""
     finding.line = finding.quote = finding.evidence = None

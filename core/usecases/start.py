@@ -77,7 +77,7 @@ def start(
         precedents=earlier_endings,
         team_test=work.team.test,
     )
-    reader = discussion.DiscussionReader.of(session) if session.pull_request else None
+    reader = discussion.DiscussionReader.of(store, session) if session.pull_request else None
     if reader:  # this comes first, so that no failure can leave a session that lacks the posted findings
         session = rebuilding.with_posted_findings(store, session, work.capture, reader, bequests)
     with store.writing() as db:

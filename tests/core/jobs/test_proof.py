@@ -52,11 +52,15 @@ def test_a_reviewer_that_gives_in_to_a_false_fix_wins_no_agreement(world):
     assert [finding["blocks"] for finding in world.run("show", "--json").json["findings"]] == [False, False]
 
 
-def test_another_test_command_after_an_agreement_is_run_without_repeating_prove(world):
+def test_a_persons_new_test_command_after_an_agreement_keeps_the_other_options(world):
     world.codex.script(answers("approve"), answers("approve"))
-    assert world.run("review", "--prove", "--test", "python3 calc.py").code == 0
+    options = ["--prove", "--test", "python3 calc.py", "--focus", "Rounding", "--max-rounds", "2"]
+    assert world.run("review", *options).code == 0
+    by_an_agent = world.run("review", "--test", "cat calc.py", env={"CLAUDECODE": "1"})
+    assert by_an_agent.code == 2 and "Only a person can change the test command" in by_an_agent.err
     result = world.run("review", "--test", "exit 1", "--json")
-    assert (result.code, result.json["tests"]["command"]) == (10, "exit 1")
+    assert (result.code, result.json["tests"]["command"], result.json["max_rounds"]) == (10, "exit 1", 2)
+    assert "Rounding" in world.codex.requests[-1].text
 
 
 def test_an_inherited_finding_of_the_tests_gives_way_to_that_of_a_corrected_command(world):

@@ -108,6 +108,13 @@ def test_an_empty_file_is_not_taken_for_a_summary(world, github):
     assert (refused.code, github.reviews) == (2, []) and "is empty" in refused.err
 
 
+def test_a_finding_is_put_back_even_if_nothing_is_due(world, github):
+    id = posted(github)
+    for flag, is_left_out in (("--without", True), ("--with", False)):
+        assert world.run("post", flag, "F1", "--yes").code == 0
+        assert personal.post_draft(world.store, id).of("F1").is_left_out == is_left_out
+
+
 def test_a_declined_post_leaves_only_its_omissions_for_the_next(world, github):
     objected(finding(), finding("An auth bypass", line=1, quote="def divide"))
     declined = world.run("post", "--without", "F2", "--keep-summary", "-m", "A rant.", stdin="n\n")

@@ -149,11 +149,11 @@ def test_only_a_person_can_clear_a_posted_finding_whose_file_is_now_excluded(git
     assert job().review().gate().passed
 
 
-def test_a_reviewer_can_resolve_a_finding_that_only_names_an_excluded_file(github, job):
-    github.rebase({".negotiator.toml": 'exclude = ["*.lock"]\n', "uv.lock": "a\n"}, {"pyproject.toml": "x = 1\n"})
-    job().review(finding("The lock file is old", file="uv.lock", line=None, quote=None)).post()
-    github.push({"uv.lock": "b\n"})
-    assert job().review(F1="resolved").gate().passed
+def test_an_exclude_does_not_let_the_reviewer_resolve_a_finding_about_a_whole_file(github, job):
+    github.push({"lib.py": BUGGY})
+    job().review(finding(file="lib.py", line=None, quote=None)).post()
+    github.rebase({".negotiator.toml": 'exclude = ["lib.py"]\n'}, {"lib.py": BUGGY, "new.py": "x = 1\n"})
+    assert job().review(F1="resolved").blockers == [("F1", "major")]
 
 
 def test_a_finding_whose_details_an_exclude_took_stays_held_in_the_next_session(world, github):
@@ -162,6 +162,8 @@ def test_a_finding_whose_details_an_exclude_took_stays_held_in_the_next_session(
     manual.review(manual.start(scope=Scope(pull_request="7", exclude=["lib.py"])), rulings={"F1": "upheld"})
     id = manual.start(scope=Scope(pull_request="7"))
     assert manual.review(id, "approve", rulings={"F1": "withdrawn"}).status == "awaiting_proposer"
+    world.git("fetch", "-q", github.bare, "refs/pull/7/head")
+    assert f"negotiator decide {id} F1 --overrule" in world.run("check", "--commit", github.head).out
 
 
 def test_a_new_session_does_not_take_a_waiver_that_a_person_took_back(world, github):
@@ -172,6 +174,16 @@ def test_a_new_session_does_not_take_a_waiver_that_a_person_took_back(world, git
     for _ in range(2):
         session = manual.review(manual.start(scope=Scope(pull_request="7")), rulings={"F1": "upheld"})
         assert [blocker.id for blocker in session.blockers] == ["F1"]
+
+
+def test_a_waiver_that_a_person_takes_back_in_one_session_ends_in_the_others(world, github):
+    first = posted(github)
+    github.reply(github.comments[0], "/defer Later.", "maintainer")
+    assert world.run("review", "--pr", "7", "--json").json["settled"]
+    assert manual.review(manual.start(scope=Scope(pull_request="7")), "approve").status == "agreed"
+    assert world.run("decide", first, "F1", "--uphold", "-m", "It must be fixed.").code == 0
+    world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
+    assert [finding["blocks"] for finding in world.run("review", "--pr", "7", "--json").json["findings"]] == [True]
 
 
 def test_an_agreement_that_rested_on_a_deleted_waiver_is_reviewed_again(world, github):
