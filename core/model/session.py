@@ -263,9 +263,12 @@ class Session(Subject):
         """List the open findings that still need an answer."""
         return [finding for finding in self.open_findings if not self.waiver(finding)]
 
+    def is_blocked_by(self, finding: Finding) -> bool:
+        return finding.blocking and finding.state == "open" and not self.waiver(finding)
+
     @property
     def blockers(self) -> list[Finding]:
-        return [finding for finding in self.unwaived_findings if finding.blocking]
+        return list(filter(self.is_blocked_by, self.findings))
 
     @property
     def objections(self) -> list[Finding]:
@@ -328,7 +331,7 @@ class Session(Subject):
         origin = finding.inherited_from
         if origin is None or finding.is_from_tests:
             return False
-        return origin.is_in_a_hidden_file or (self.round == 1 and origin.is_unanswered)
+        return finding.is_in_a_hidden_file or (self.round == 1 and origin.is_unanswered)
 
     def is_new_comment(self, finding: Finding) -> bool:
         """Tell whether this is a comment of the current round, which no reviewer rules on until it is answered."""

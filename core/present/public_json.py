@@ -213,7 +213,7 @@ def _finding(record: Session, finding: Finding) -> Json:
         "inherited_from": _fields_if_any(finding.inherited_from, "session_id", "finding"),
         "taken_over_by": _fields_if_any(finding.taken_over_by, "session_id", "finding"),
         "waived": record.waiver(finding),
-        "blocks": any(blocker.id == finding.id for blocker in record.blockers),
+        "blocks": record.is_blocked_by(finding),
         "history": [_fields(step, "round", "role", "action", "note", "author") for step in history],
         "current": _fields_if_any(finding.place, "file", "line", "side", "outdated"),
     }

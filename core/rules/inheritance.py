@@ -58,7 +58,7 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
             finding=finding.id,
             work_digest=session.work_first_objected_to(finding),
             was_reproduced=finding.was_reproduced,
-            is_in_a_hidden_file=finding.is_in_a_hidden_file,  # its details were left out, so this copy lacks them too
+            is_in_a_hidden_file=finding.is_in_a_hidden_file,  # the copy can't have the details that were left out
         ),
         first_key=None if is_new_to_a_post else key,
     )

@@ -127,9 +127,9 @@ def _review(content: GitContent, result: GateResult, by_change: bool, strict: bo
     if chosen.step == ReviewStep.REPORT_REBASED and session.status == Status.AGREED and not raised_flags(session):
         reply = f"negotiator reply {session.session_id}"
         advice = f"It has only been rebased since. To have it reviewed on its new base, run `{reply}`."
-        return Remedy(
-            advice if by_change or strict else f"{advice} Or add --change, which allows a clean rebase.", [reply]
-        )
+        if not (by_change or strict):
+            advice += " Or add --change, which allows a clean rebase."
+        return Remedy(advice, [reply])
     return _advise(_command(scope, choice, "--new"))
 
 
@@ -158,7 +158,7 @@ def _waive_hidden_findings(session: Session) -> Remedy | None:
         return None
     ids = [finding.id for finding in blockers]
     command = f"negotiator decide {session.session_id} {' '.join(ids)} --overrule -m REASON"
-    return Remedy(f"No reviewer can clear {short_series(ids)}, since its file was excluded. A person can: `{command}`.")
+    return Remedy(f"No reviewer can clear {short_series(ids)}, in an excluded file. A person can run `{command}`.")
 
 
 def _how_to_waive(session: Session, result: GateResult) -> str:
