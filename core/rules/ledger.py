@@ -95,6 +95,9 @@ def record_heir(session: Session, inherited: Finding, heir: Heir) -> None:
         return finding.id, finding.severity, *_duplicate_key(finding)  # ids repeat among a round's pending readings
 
     candidates = [*session.objections, *session.findings]
+    if heir.session_id == session.session_id:  # the copy can look exactly like its original, and is not its own heir
+        copy = session.finding(heir.finding)
+        candidates = [finding for finding in candidates if finding is not copy]
     if finding := next((finding for finding in candidates if identity(finding) == identity(inherited)), None):
         finding.heirs.append(heir)
 

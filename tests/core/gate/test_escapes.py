@@ -51,3 +51,13 @@ def test_only_a_ruling_gets_a_blocking_finding_past_the_gate(history, seed):
     for command in check(history, **question).next_steps:
         history.command(command.removeprefix("negotiator "))
     assert check(history, **question).passed, "\n".join(history.log)
+
+
+@pytest.mark.parametrize("seed", [74])
+def test_a_finding_that_a_round_inherits_from_its_own_discarded_reading_still_stands(history, seed):
+    history.raise_the_finding("unfinished")
+    history.add_a_line(history.faulty_file())
+    history.command("review --no-tui --reviewer codex,claude")
+    session = queries.find(history.world.store, None).session
+    (copy,) = session.blockers
+    assert (copy.inherited_from.session_id, copy.taken_over_by) == (session.session_id, None)
