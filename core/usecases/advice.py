@@ -23,6 +23,7 @@ from ..git import index, worktree
 from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository, display
 from ..git.worktree import TOO_LARGE
+from ..model.finding import Finding
 from ..model.session import AgentChoice, Outcome, Session, Status
 from ..present.source_wording import review_command
 from ..rules.continuation import ReviewStep
@@ -156,17 +157,20 @@ def _waive_hidden_findings(session: Session) -> Remedy | None:
     blockers = [finding for finding in session.blockers if not finding.taken_over_by]
     if not blockers or not all(finding.is_in_a_hidden_file for finding in blockers):
         return None
-    ids = [finding.id for finding in blockers]
-    command = f"negotiator decide {session.session_id} {' '.join(ids)} --overrule -m REASON"
-    return Remedy(f"No reviewer can clear {short_series(ids)}, in an excluded file. A person can run `{command}`.")
+    ids, command = short_series([finding.id for finding in blockers]), _overrule_command(session, blockers)
+    return Remedy(f"No reviewer can clear {ids}, in an excluded file. A person can run `{command}`.")
+
+
+def _overrule_command(session: Session, findings: Sequence[Finding]) -> str:
+    ids = " ".join(finding.id for finding in findings)
+    return f"negotiator decide {session.session_id} {ids} --overrule -m REASON"
 
 
 def _how_to_waive(session: Session, result: GateResult) -> str:
     findings = result.findings
     are_open = all(finding in session.open_findings and not finding.taken_over_by for finding in findings)
     if findings and are_open and allows_move(session, Move.WAIVE):
-        ids = " ".join(finding.id for finding in findings)
-        return f"overrule it: `negotiator decide {session.session_id} {ids} --overrule -m REASON`"
+        return f"overrule it: `{_overrule_command(session, findings)}`"
     return f"run `negotiator delete {session.session_id}`"
 
 

@@ -52,7 +52,8 @@ def make_shop(world):
     world.commit({"bill.py": TOTAL})
     world.git("switch", "-qc", "split-bill")
     world.commit({"bill.py": SPLIT})
-    world.stand_in("fix", f"open(__import__('sys').argv[1], 'w').write({SPLIT.replace(FAULTY_LINE, FIXED_LINE)!r})")
+    fixed = SPLIT.replace(FAULTY_LINE, FIXED_LINE)
+    world.stand_in("fix", f"import pathlib, sys\npathlib.Path(sys.argv[1]).write_text({fixed!r})")
 
 
 def codex_says(*steps, files=None):
