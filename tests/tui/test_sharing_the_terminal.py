@@ -1,15 +1,21 @@
-"""Suspending to the shell, and copying from inside tmux."""
+"""Handing the terminal to the shell or an editor, and copying from inside tmux."""
 
 import os
+import shutil
 
 import pytest
 
 from tests.support import manual
-from tests.support.screen import dashboard
+from tests.support.screen import dashboard, use_editor
 from tests.support.terminal import Terminal
 
+ALONE_OR_LAUNCHED = pytest.mark.parametrize(
+    "command", ["negotiator open", "sh -c 'negotiator open; true'"], ids=["alone", "launched"]
+)
+READS_A_LINE = "print('editing', flush=True); file.write_text('Saved ' + input())"
 
-@pytest.mark.parametrize("command", ["negotiator open", "sh -c 'negotiator open; true'"], ids=["alone", "launched"])
+
+@ALONE_OR_LAUNCHED
 def test_ctrl_z_goes_to_the_shell_and_fg_comes_back(world, command):
     manual.objected()
     with Terminal(["bash", "--norc", "-i"], world.env, world.repo) as screen:
@@ -31,6 +37,59 @@ def test_ctrl_z_does_not_stop_a_dashboard_that_no_shell_could_resume(world):
         screen.until(lambda: screen.output.count(b"\x1b[?1049h") == 2)
         screen.send("q")
         assert screen.exit_code() == 0
+
+
+def open_the_editor(screen):
+    screen.sees("push back")
+    screen.send("rm\x07")
+    screen.until(lambda: b"editing" in screen.output)
+
+
+@ALONE_OR_LAUNCHED
+def test_ctrl_z_in_the_editor_goes_to_the_shell_and_fg_comes_back_to_the_editor(world, command):
+    manual.objected()
+    use_editor(world, READS_A_LINE)
+    with Terminal(["bash", "--norc", "-i"], world.env, world.repo) as screen:
+        screen.send(f"{command}\r")
+        open_the_editor(screen)
+        screen.send("\x1a")
+        screen.until(lambda: b"Stopped" in screen.output)
+        screen.send("fg\nlater\n")
+        screen.sees("Saved later")
+
+
+def test_ctrl_z_does_not_stop_an_editor_that_no_shell_could_resume(world):
+    manual.objected()
+    use_editor(world, READS_A_LINE)
+    with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
+        open_the_editor(screen)
+        screen.send("\x1a")
+        screen.send("later\r")
+        screen.sees("Saved later")
+
+
+@pytest.mark.parametrize("key", ["\x03", "\x1c"], ids=["interrupt", "quit"])
+def test_a_key_that_ends_the_editor_spares_the_git_that_runs_in_the_background(world, key):
+    manual.objected()
+    use_editor(world, READS_A_LINE)
+    held, may_go_on, went_on = (world.folder / name for name in ("held", "may go on", "went on"))
+    world.stand_in(
+        "git",
+        f"""import os, pathlib, sys, time
+if sys.argv[1:] == ["version"]:
+    pathlib.Path({str(held)!r}).touch()
+    while not os.path.exists({str(may_go_on)!r}):
+        time.sleep(0.02)
+    pathlib.Path({str(went_on)!r}).touch()
+os.execv({os.path.realpath(shutil.which("git"))!r}, sys.argv)""",
+    )
+    with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
+        open_the_editor(screen)
+        screen.until(held.exists)  # the send dialog reads the work tree
+        screen.send(key)
+        screen.sees("Whatever it had saved is kept")
+        may_go_on.touch()
+        screen.until(went_on.exists)
 
 
 async def test_in_tmux_a_copy_goes_through_its_buffer(world):
