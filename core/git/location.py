@@ -143,7 +143,7 @@ def work_tree_roots(root: Path) -> list[Path]:
 def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
     """Run a read-only git command in a folder, and leave its exit code for the caller to check."""
     try:
-        return subprocess.run(
+        result = subprocess.run(
             ["git", "-C", folder, *args],
             env=environment_outside_hooks() | {"LC_ALL": "C"},
             stdin=subprocess.DEVNULL,
@@ -151,6 +151,9 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
         )
     except FileNotFoundError:
         raise Refusal("git_failed", "git is not on PATH. Install it, then run `negotiator setup`.") from None
+    if result.returncode < 0:  # many callers take no output for "there is none"
+        raise Refusal("git_failed", f"git was ended by signal {-result.returncode} in {folder}. Try again.")
+    return result
 
 
 def environment_outside_hooks() -> dict[str, str]:
