@@ -8,6 +8,7 @@ import gc
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -15,6 +16,7 @@ from inspect import isawaitable
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from rich.text import Text
 from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App, SystemCommand
@@ -117,6 +119,10 @@ class NegotiatorApp(App[str | None]):
             message = "The dashboard hit a bug. Your sessions and drafts are safe. Please report it."
             raise Refusal("internal_error", message)
         return session_id
+
+    def _fatal_error(self) -> None:
+        """Exit with a plain traceback. Textual's shows local variables, which can hold tokens and private code."""
+        self.panic(Text(inert(traceback.format_exc())))
 
     def _save_typed_text(self) -> None:
         self.editor.collect_saved_edits()

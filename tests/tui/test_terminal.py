@@ -1,6 +1,7 @@
 """The installed command, in a real pseudo-terminal."""
 
 import re
+import sys
 
 import pytest
 
@@ -127,6 +128,27 @@ def test_keys_that_come_in_one_burst_take_effect_in_order(world):
     sent = session.messages[2]
     assert (sent.body, [it.note for it in sent.responses]) == ("A pasted tail", ["first", "second"])
     assert [(finding.id, decision.note) for finding, decision in session.decisions] == [("F1", "one"), ("F2", "two")]
+
+
+def test_the_report_of_a_bug_shows_no_variables_and_no_escape_codes(world):
+    manual.objected()
+    faulty = """
+import os
+from review_negotiator.cli.entry import main
+from review_negotiator.tui.app import NegotiatorApp
+
+async def fail(self):
+    token = os.environ["TOKEN"]
+    raise ValueError("a \\x1b]2;title")
+
+NegotiatorApp._start_watching_the_inbox = fail
+main()
+"""
+    env = world.env | {"TOKEN": "not-for-a-report"}
+    with Terminal([sys.executable, "-c", faulty, "open"], env, world.repo) as screen:
+        assert screen.exit_code() == 2
+    assert "ValueError: a ␛]2;title".encode() in screen.output and b"Please report it" in screen.output
+    assert b"not-for-a-report" not in screen.output
 
 
 def test_a_session_that_is_deleted_while_open_ends_with_a_plain_word(world):
