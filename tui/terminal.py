@@ -24,7 +24,6 @@ _POLL_SECONDS = 0.25
 _QUICK_EXIT_SECONDS = 3  # an editor that exits this soon without saving may only have opened a window
 _TMUX_SECONDS = 2
 _SAVING_SECONDS = 1
-_STDIN = 0
 _REPLACEMENT_CHARACTER = "\ufffd"
 
 ApplyEdit = Callable[[str, str], None]  # takes the text before an edit, and the text after it
@@ -43,12 +42,14 @@ class ExternalEditor:
         command, name = editor_command(path, line, wait), _editor_setting()
         with released(self._app):
             try:
-                status = await _run_in_foreground(command)
+                process = subprocess.Popen(command)
             except OSError as error:
                 problem = f"Can't start {name}: {error.strerror}. Set $EDITOR to your editor."
                 raise Refusal("editor_failed", problem) from None
+            status = await asyncio.to_thread(process.wait)
         if status:
-            self._warn(f"{name} ended with status {status}. Whatever it had saved is kept.")
+            ending = f"ended with status {status}" if status > 0 else f"was ended by signal {-status}"
+            self._warn(f"{name} {ending}. Whatever it had saved is kept.")
 
     async def edit_text(
         self, text: str, apply_edit: ApplyEdit, save: Callable[[], Awaitable[None]], line: int = 1
@@ -185,7 +186,9 @@ def _do_nothing(*_: object) -> None:
     """Ignore a signal. Unlike SIG_IGN, this handler is not inherited by the programs that we start."""
 
 
-# A ^c or ^\ that comes just before or after the editor runs must not end us. ^z stops us, as the shell expects.
+# ^c and ^\ are for the program that has the terminal. ^z stops the whole job, as the shell expects.
+# They also reach any git or gh that runs in the background, whose work is then refused. A process group for the
+# editor would spare those, but the shell could not stop and resume the editor and us as one job.
 _HANDLERS_WHILE_RELEASED: dict[signal.Signals, Any] = {
     signal.SIGINT: _do_nothing,
     signal.SIGQUIT: _do_nothing,
@@ -210,40 +213,6 @@ def released(app: App[Any]) -> Iterator[None]:
             undo.callback(signal.signal, number, signal.signal(number, handler))
         yield
     app.refresh(layout=True)
-
-
-async def _run_in_foreground(command: list[str]) -> int:
-    """Run a program as a shell would, in a process group that has the terminal to itself. Return its status.
-
-    The terminal sends ^c to a whole group, so in ours it would also end any git or gh that runs in the background.
-    """
-    try:
-        process = subprocess.Popen(command, process_group=0, preexec_fn=_take_the_terminal)
-        while True:
-            _, status = await asyncio.to_thread(os.waitpid, process.pid, os.WUNTRACED)
-            if not os.WIFSTOPPED(status):
-                process.returncode = os.waitstatus_to_exitcode(status)
-                return process.returncode
-            # The user pressed ^z. The shell watches only our group, so we stop too, until `fg`.
-            _take_the_terminal()
-            os.killpg(os.getpgrp(), signal.SIGTSTP)
-            _give_the_terminal_to(process.pid)
-            with suppress(ProcessLookupError):  # it was killed in the meantime
-                os.killpg(process.pid, signal.SIGCONT)
-    finally:
-        _take_the_terminal()
-
-
-def _take_the_terminal() -> None:
-    """Bring this process's group to the foreground. SIGTTOU is blocked, because it would stop us for trying."""
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTTOU})
-    _give_the_terminal_to(os.getpgrp())
-    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-
-
-def _give_the_terminal_to(group: int) -> None:
-    with suppress(OSError):  # the terminal has hung up, or does not control this process
-        os.tcsetpgrp(_STDIN, group)
 
 
 async def suspend(app: App[Any]) -> None:

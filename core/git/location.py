@@ -151,9 +151,13 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
         )
     except FileNotFoundError:
         raise Refusal("git_failed", "git is not on PATH. Install it, then run `negotiator setup`.") from None
-    if result.returncode < 0:  # many callers take no output for "there is none"
-        raise Refusal("git_failed", f"git was ended by signal {-result.returncode} in {folder}. Try again.")
+    refuse_if_killed(result.returncode)  # many callers take no output for "there is none"
     return result
+
+
+def refuse_if_killed(git_exit_code: int) -> None:
+    if git_exit_code < 0:
+        raise Refusal("git_failed", f"git was ended by signal {-git_exit_code}. Try again.")
 
 
 def environment_outside_hooks() -> dict[str, str]:

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import limits, paths
+from ..base.text import flattened
 from ..errors import Refusal
-from .location import Location
+from .location import Location, refuse_if_killed
 
 if TYPE_CHECKING:
     from _typeshed import SupportsRead
@@ -63,7 +64,10 @@ class Repository:
     """A user's repository, with a private index and object folder in the temporary folder `scratch`."""
 
     def __init__(self, location: Location, scratch: Path) -> None:
-        from git import Git  # slow to import, and not needed to open a stored session
+        try:
+            from git import Git  # slow to import, and not needed to open a stored session
+        except ImportError as error:  # the import runs git, which a ^c that was meant for the user's editor can end
+            raise Refusal("git_failed", f"git could not be run. Try again. {flattened(str(error))}") from None
 
         if location.git_dir is None or location.common_dir is None:
             raise Refusal(
@@ -116,6 +120,7 @@ class Repository:
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
             )
+        refuse_if_killed(code)
         if code and code not in allow:
             raise git_error(f"git failed in {self.root}.", os.fsencode(errors))
         return bytes(output)

@@ -1,7 +1,6 @@
 """Handing the terminal to the shell or an editor, and copying from inside tmux."""
 
 import os
-import shutil
 
 import pytest
 
@@ -40,7 +39,6 @@ def test_ctrl_z_does_not_stop_a_dashboard_that_no_shell_could_resume(world):
 
 
 def open_the_editor(screen):
-    screen.sees("push back")
     screen.send("rm\x07")
     screen.until(lambda: b"editing" in screen.output)
 
@@ -51,6 +49,7 @@ def test_ctrl_z_in_the_editor_goes_to_the_shell_and_fg_comes_back_to_the_editor(
     use_editor(world, READS_A_LINE)
     with Terminal(["bash", "--norc", "-i"], world.env, world.repo) as screen:
         screen.send(f"{command}\r")
+        screen.sees("push back")
         open_the_editor(screen)
         screen.send("\x1a")
         screen.until(lambda: b"Stopped" in screen.output)
@@ -62,34 +61,37 @@ def test_ctrl_z_does_not_stop_an_editor_that_no_shell_could_resume(world):
     manual.objected()
     use_editor(world, READS_A_LINE)
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
+        screen.sees("push back")
         open_the_editor(screen)
         screen.send("\x1a")
         screen.send("later\r")
         screen.sees("Saved later")
 
 
-@pytest.mark.parametrize("key", ["\x03", "\x1c"], ids=["interrupt", "quit"])
-def test_a_key_that_ends_the_editor_spares_the_git_that_runs_in_the_background(world, key):
+@pytest.mark.parametrize("git_command", ["version", "symbolic-ref", "write-tree"])
+def test_the_reply_can_be_sent_after_ctrl_c_in_the_editor_has_also_ended_git(world, git_command):
     manual.objected()
-    use_editor(world, READS_A_LINE)
-    held, may_go_on, went_on = (world.folder / name for name in ("held", "may go on", "went on"))
+    use_editor(world, f"file.write_text('Saved.'); {READS_A_LINE}")
+    may_hold, held = world.folder / "may hold", world.folder / "held"
     world.stand_in(
         "git",
-        f"""import os, pathlib, sys, time
-if sys.argv[1:] == ["version"]:
-    pathlib.Path({str(held)!r}).touch()
-    while not os.path.exists({str(may_go_on)!r}):
-        time.sleep(0.02)
-    pathlib.Path({str(went_on)!r}).touch()
-os.execv({os.path.realpath(shutil.which("git"))!r}, sys.argv)""",
+        f"""import os, sys, time
+if {git_command!r} in sys.argv and os.path.exists({str(may_hold)!r}):
+    os.rename({str(may_hold)!r}, {str(held)!r})
+    time.sleep(100)
+os.execv({os.path.realpath(world.bin / "git")!r}, sys.argv)""",
     )
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
+        screen.sees("push back")
+        may_hold.touch()
+        screen.send("f")
         open_the_editor(screen)
         screen.until(held.exists)  # the send dialog reads the work tree
-        screen.send(key)
-        screen.sees("Whatever it had saved is kept")
-        may_go_on.touch()
-        screen.until(went_on.exists)
+        screen.send("\x03")
+        screen.sees("edit was ended by signal 2")
+        screen.sees("Try again")
+        screen.send("\r")
+        screen.sees("⏎ sends")
 
 
 async def test_in_tmux_a_copy_goes_through_its_buffer(world):
