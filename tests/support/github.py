@@ -27,7 +27,7 @@ def scripted_github(world):
     server = Server(github)
     (world.bin / "gh").symlink_to(GH)
     env = {"GH_HOST": HOST, "GH_TOKEN": TOKEN, "GH_TELEMETRY": "false"}
-    env["GOGC"] = "off"  # collecting garbage is a quarter of a short run of gh
+    env |= {"GOGC": "off", "GOMAXPROCS": "1"}  # a short run of gh gains nothing from garbage collection or threads
     for name, value in {"http_proxy": server.url, "https_proxy": server.url, "no_proxy": "127.0.0.1"}.items():
         env |= {name: value, name.upper(): value}
     try:
