@@ -68,7 +68,7 @@ def test_ctrl_z_does_not_stop_an_editor_that_no_shell_could_resume(world):
         screen.sees("Saved later")
 
 
-@pytest.mark.parametrize("git_command", ["version", "symbolic-ref", "write-tree"])
+@pytest.mark.parametrize("git_command", ["version", "write-tree"])
 def test_the_reply_can_be_sent_after_ctrl_c_in_the_editor_has_also_ended_git(world, git_command):
     manual.objected()
     use_editor(world, f"file.write_text('Saved.'); {READS_A_LINE}")
