@@ -152,6 +152,11 @@ class World:
         checks = "if 'exec' not in sys.argv: print('[]'); sys.exit()"
         self.stand_in("codex", f"import json, os, subprocess, sys, time\n{checks}\n{script}")
 
+    def faulty_git(self, script):
+        """A stand-in that runs the script, and then becomes the real git."""
+        real_git = os.path.realpath(self.bin / "git")
+        self.stand_in("git", f"import os, sys, time\n{script}\nos.execv({real_git!r}, sys.argv)")
+
     def spawn(self, *args, cwd=None, env=None, unprivileged=False, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [self.bin / "negotiator", *args]

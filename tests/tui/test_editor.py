@@ -95,7 +95,8 @@ def test_what_an_open_editor_has_saved_outlives_the_dashboard(world, ending):
             screen.process.kill()
         else:
             screen.send("\x03")
-            screen.sees("edit was ended by signal 2")
+            screen.sees("edit was ended by signal 2. Whatever it had saved is")  # the toast wraps here
+            screen.sees("kept.")
             screen.send("\x03")
         until(lambda: (ending == "interrupt" and screen.read(0)) or screen.process.poll() is not None)
     assert message(id) == "Saved."
@@ -106,18 +107,15 @@ def test_the_reply_can_be_sent_after_ctrl_c_in_the_editor_has_also_ended_git(wor
     manual.objected()
     use_editor(world, "print('editing', flush=True); time.sleep(100)")
     may_hold, held = world.folder / "may hold", world.folder / "held"
-    world.stand_in(
-        "git",
-        f"""import os, sys, time
-if {git_command!r} in sys.argv and os.path.exists({str(may_hold)!r}):
+    world.faulty_git(
+        f"""if {git_command!r} in sys.argv and os.path.exists({str(may_hold)!r}):
     os.rename({str(may_hold)!r}, {str(held)!r})
-    time.sleep(100)
-os.execv({os.path.realpath(world.bin / "git")!r}, sys.argv)""",
+    time.sleep(100)"""
     )
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
         screen.sees("push back")
         may_hold.touch()
-        screen.send("frm\x07")
+        screen.send("frm\x07")  # fixed, reply, message, and ^g for the editor
         screen.until(lambda: b"editing" in screen.output and held.exists())  # the send dialog reads the work tree
         screen.send("\x03")
         screen.sees("edit was ended by signal 2")

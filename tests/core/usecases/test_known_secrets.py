@@ -142,8 +142,6 @@ def test_a_plan_that_holds_a_secret_is_not_published(world, github, step, flags,
 def test_nothing_is_exported_if_git_is_killed_while_it_lists_its_settings(world):
     world.git("config", "http.extraheader", f"Authorization: {SECRET}")
     id = manual.objected(finding(f"It sends {SECRET}"))
-    real_git = os.path.realpath(world.bin / "git")
-    die = "if sys.argv[3:5] == ['config', '--list']: os.kill(os.getpid(), 9)"
-    world.stand_in("git", f"import os, sys\n{die}\nos.execv({real_git!r}, sys.argv)")
+    world.faulty_git("if sys.argv[3:5] == ['config', '--list']: os.kill(os.getpid(), 9)")
     result = world.run("export", id)
     assert result.code == 2 and "git was ended by signal 9" in result.err and not result.out
