@@ -11,6 +11,7 @@ from ..base.paths import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..model.source import DenyRules
 from . import exclusions, fetch
+from .location import refuse_if_killed
 from .repository import Repository, TreeListing, copy_with_mtime, display, git_error, nul_join, one_per_line
 
 _CONFIG = """\
@@ -242,6 +243,7 @@ def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
     result = subprocess.run(["git", *args], cwd=folder, env=environment, input=stdin, capture_output=True)
+    refuse_if_killed(result.returncode)
     if result.returncode:
         raise git_error("git can't check this content out.", result.stderr, max_chars=1000)
     return result.stdout
