@@ -157,7 +157,8 @@ def _waive_hidden_findings(session: Session) -> Remedy | None:
     blockers = [finding for finding in session.blockers if not finding.taken_over_by]
     if not blockers or not all(finding.is_in_a_hidden_file for finding in blockers):
         return None
-    ids, command = short_series([finding.id for finding in blockers]), _overrule_command(session, blockers)
+    ids = short_series([finding.id for finding in blockers])
+    command = _overrule_command(session, blockers)
     return Remedy(f"No reviewer can clear {ids}, in an excluded file. A person can run `{command}`.")
 
 
